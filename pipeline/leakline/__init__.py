@@ -1,0 +1,1 @@
+"""leakline: power side-channel assessment of RTL."""

@@ -1,0 +1,51 @@
+"""The three ways in which an evaluation goes wrong, each with its exit status."""
+
+import difflib
+from collections.abc import Iterable
+from typing import ClassVar, Literal
+
+__all__ = ["CheckError", "ErrorKind", "InputError", "LeaklineError", "ToolError", "suggest"]
+
+ErrorKind = Literal["check", "input", "tool"]
+
+EXIT_STATUS: dict[ErrorKind, int] = {"check": 1, "input": 2, "tool": 3}
+
+
+class LeaklineError(Exception):
+    """A failure whose message is written for the user, so no traceback is shown."""
+
+    kind: ClassVar[ErrorKind]
+
+    @property
+    def exit_status(self) -> int:
+        return EXIT_STATUS[self.kind]
+
+
+class CheckError(LeaklineError):
+    """The design was built and misbehaved: a wrong output, a hang or a trap."""
+
+    kind = "check"
+
+
+class InputError(LeaklineError):
+    """The manifest, the sources or the arguments are at fault."""
+
+    kind = "input"
+
+
+class ToolError(LeaklineError):
+    """A tool, a download or a worker failed on input that may well be sound."""
+
+    kind = "tool"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A line to append to an error: the nearest valid spelling, or else the choices."""
+    known = sorted(choices)
+    by_lower = {choice.lower(): choice for choice in known}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f'\nDid you mean "{by_lower[nearest[0]]}"?'
+    if not known:
+        return ""
+    more = f" and {len(known) - 20} more" if len(known) > 20 else ""
+    return f"\nChoose from: {', '.join(known[:20])}{more}."

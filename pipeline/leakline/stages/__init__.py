@@ -1,0 +1,1 @@
+"""The cached steps of an evaluation. Each is a :class:`~leakline.stages.base.Stage`."""

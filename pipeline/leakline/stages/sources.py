@@ -1,0 +1,49 @@
+"""The files of a resolved core, as the build stages take them."""
+
+import re
+from dataclasses import dataclass
+
+from leakline.store import Tree
+
+__all__ = ["Design", "Sources", "as_user_paths"]
+
+REPOSITORY = "repo"
+LIBRARIES = "lib"
+DATA = "data"
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Paths are relative to ``tree``.
+
+    The tree holds the repository's files under ``repo/`` and each library's under ``lib/NAME/``.
+    Files that the design opens by name, as ``$readmemh`` does, are under ``data/``.
+    """
+
+    tree: Tree
+    files: tuple[tuple[str, str], ...]
+    """Path and FuseSoC file type, in compilation order and without include files."""
+    include_dirs: tuple[str, ...]
+    defines: tuple[tuple[str, str], ...]
+
+    def of_type(self, *prefixes: str) -> list[str]:
+        return [path for path, kind in self.files if kind.startswith(prefixes)]
+
+    @property
+    def hdl(self) -> list[str]:
+        return self.of_type("verilogSource", "systemVerilogSource")
+
+
+@dataclass(frozen=True)
+class Design:
+    sources: Sources
+    top: str
+    parameters: tuple[tuple[str, str], ...]
+    """Each value is a Verilog literal, so a string has its quotes."""
+
+
+def as_user_paths(text: str) -> str:
+    """Rewrite the tree's paths in a tool's message as the user knows them."""
+    start = r"(?<![\w./-])(?:[\w./-]*/)??"
+    text = re.sub(rf"{start}{REPOSITORY}/", "", text)
+    return re.sub(rf"(?<![\w./-])(?:\.\.?/|src/)*{LIBRARIES}/([\w.-]+)/", r"\1:", text)

@@ -1,0 +1,1 @@
+"""Outside programs: installing them, and the one runner that starts them."""
