@@ -1,0 +1,81 @@
+"""A result as HTML: a fragment for any page, and the self-contained report."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from leakline.report import plots, wording
+from leakline.result import LeakageResult, Result
+
+__all__ = ["badge", "render_report", "render_result", "script", "stylesheet", "verdict_badge"]
+
+
+def render_result(result: Result) -> Markup:
+    """The whole result, for a page that also loads :func:`stylesheet` and :func:`script`.
+
+    It holds no script and no inline style, and its headings start at ``h2``.
+    """
+    return Markup(_environment().get_template("result.html").render(result=result))
+
+
+def render_report(result: Result) -> str:
+    """A complete page that needs no other file and no network."""
+    page = _environment().get_template("report.html")
+    # Either sequence would change where the browser ends the script element.
+    inline = re.sub(r"<(?=/script|!--)", r"\\x3c", script(), flags=re.IGNORECASE)
+    return page.render(result=result, stylesheet=Markup(stylesheet()), script=Markup(inline))
+
+
+def badge(status_or_verdict: str) -> Markup:
+    """A status, a verdict or a run's state, as a mark and words."""
+    return _badge(wording.label(status_or_verdict))
+
+
+def verdict_badge(test: LeakageResult) -> Markup:
+    """Like :func:`badge`, but it also tells an expected leak and a timing leak."""
+    return _badge(wording.verdict(test))
+
+
+@cache
+def stylesheet() -> str:
+    """Rules for classes that start with ``ll-``, and the ``--ll-`` colours on ``:root``."""
+    return _read("leakline.report", "static/report.css")
+
+
+@cache
+def script() -> str:
+    """Plotly, and code that draws every plot once the page has loaded.
+
+    A page that inserts a fragment later calls ``leakline.drawPlots()``.
+    """
+    plotly = _read("plotly", "package_data/plotly.min.js")
+    return f"{plotly}\n;\n{_read('leakline.report', 'static/plots.js')}"
+
+
+def _read(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+def _badge(label: wording.Label) -> Markup:
+    return Markup(
+        '<span class="ll-badge ll-{0.tone}"><span aria-hidden="true">{0.mark}</span>{0.text}</span>'
+    ).format(label)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("leakline.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        badge=badge, verdict_badge=verdict_badge, plots=plots, wording=wording
+    )
+    environment.filters["grouped"] = "{:,}".format
+    return environment

@@ -1,0 +1,237 @@
+"""How results are phrased. Every function returns plain text, for any medium to escape."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from leakline.errors import ErrorKind
+from leakline.metrics import METRICS, Metric
+from leakline.result import T_LIMIT, BudgetResult, LeakageResult, Result, Source, VariantResult
+
+__all__ = [
+    "PROBLEM_TITLES",
+    "Label",
+    "Tone",
+    "budget_title",
+    "count",
+    "explanation",
+    "headline",
+    "label",
+    "locations",
+    "measurement",
+    "metrics_shown",
+    "place",
+    "skipped",
+    "t_value",
+    "tally",
+    "unobserved",
+    "untested",
+    "verdict",
+]
+
+Tone = Literal["good", "bad", "caution", "active", "neutral"]
+
+
+@dataclass(frozen=True)
+class Label:
+    """A state in a few words. The mark and the text each carry it without the tone's colour."""
+
+    text: str
+    mark: str
+    tone: Tone
+
+
+_LABELS = {
+    "pass": Label("pass", "✓", "good"),
+    "fail": Label("fail", "✗", "bad"),
+    "error": Label("error", "!", "bad"),
+    "leak": Label("leak", "▲", "bad"),
+    "expected-leak": Label("leak (expected)", "△", "caution"),
+    "no-leak": Label("no leakage detected", "✓", "good"),
+    "inconclusive": Label("inconclusive", "?", "caution"),
+    "held": Label("held", "✓", "good"),
+    "broken": Label("broken", "✗", "bad"),
+    "queued": Label("queued", "○", "neutral"),
+    "running": Label("running", "►", "active"),
+    # A finished run may well have failed its checks, so it does not look like a pass.
+    "done": Label("done", "●", "neutral"),
+    "cancelled": Label("cancelled", "■", "neutral"),
+}
+
+PROBLEM_TITLES: dict[ErrorKind, str] = {
+    "check": "Check failed",
+    "input": "Bad input",
+    "tool": "Tool failed",
+}
+
+_SKIPPED = {
+    "ppa": "Area and timing were skipped.",
+    "leakage": "Leakage tests were skipped, so leakage was not assessed.",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def label(state: str) -> Label:
+    """The label of a status, a verdict, a budget's state or a run's state."""
+    return _LABELS.get(state, Label(state, "–", "neutral"))
+
+
+def verdict(test: LeakageResult) -> Label:
+    """The verdict in the light of what was expected."""
+    if test.verdict == "leak":
+        plain = label("expected-leak" if test.passed else "leak")
+        return Label(f"timing {plain.text}", plain.mark, plain.tone) if test.timing_leak else plain
+    if test.verdict == "no-leak" and not test.passed:
+        return Label("expected leak not detected", "✗", "bad")
+    return label(test.verdict)
+
+
+def t_value(t: float, digits: int = 1) -> str:
+    if abs(t) >= T_LIMIT:
+        return "∞" if t > 0 else "-∞"
+    return f"{t:,.{digits}f}"
+
+
+def measurement(test: LeakageResult) -> str:
+    """Such as ``|t| 41.2 > 5.9 after 2,048 traces``. Empty for a test that never ran."""
+    parts = []
+    if test.max_t is not None:
+        t, limit = abs(test.max_t), test.threshold
+        if limit is None:
+            parts.append(f"|t| {t_value(t)}")
+        else:
+            digits = next((n for n in (1, 2, 3) if t_value(t, n) != t_value(limit, n)), 1)
+            sign = ">" if t > limit else "≤"
+            parts.append(f"|t| {t_value(t, digits)} {sign} {t_value(limit, digits)}")
+    if test.traces:
+        parts.append(f"after {count(test.traces, 'trace')}")
+    return " ".join(parts)
+
+
+def explanation(test: LeakageResult) -> str:
+    """What the verdict means, and how far it goes."""
+    sentences = {"leak": _leak, "no-leak": _no_leak, "inconclusive": _inconclusive}[test.verdict]
+    parts = sentences(test)
+    if test.randomness == "off":
+        parts.append("Randomness was off.")
+    if test.model == "toggles" and test.traces:
+        parts.append("Glitches were not assessed.")
+    return " ".join(parts)
+
+
+def _leak(test: LeakageResult) -> list[str]:
+    confirmed = f"confirmed on {count(test.traces, 'fresh trace')}"
+    if test.timing_leak:
+        found = (
+            f"Timing leak: the number of cycles depends on the data, {confirmed}. "
+            "The t is that of the traces' lengths."
+        )
+    else:
+        found = f"Leak at order {test.order} in the {test.model} model, {confirmed}."
+    return [found, "The manifest expects this leak."] if test.passed else [found]
+
+
+def _no_leak(test: LeakageResult) -> list[str]:
+    orders = "at order 1" if test.order == 1 else f"up to order {test.order}"
+    traces = count(test.traces, "trace")
+    parts = [f"No leakage detected {orders} in the {test.model} model with {traces}."]
+    if test.detectable_effect is not None:
+        effect = f"{test.detectable_effect:.2g} σ"
+        parts.append(f"The smallest effect that could have been seen is {effect}.")
+    if not test.passed:
+        parts.append("The manifest expects a leak, so the check fails.")
+    return parts
+
+
+def _inconclusive(test: LeakageResult) -> list[str]:
+    reason = (test.reason or "no reason was recorded").strip()
+    stop = "" if reason.endswith((".", "?", "!")) else "."
+    return [f"Inconclusive, which fails the check: {reason}{stop}"]
+
+
+def place(source: Source) -> str:
+    """Such as ``rtl/sbox.sv:88``, as far as it is known."""
+    if source.file is None:
+        return ""
+    return source.file if source.line is None else f"{source.file}:{source.line}"
+
+
+def locations(test: LeakageResult) -> list[str]:
+    """Where a leak is: its earliest and strongest sources, or else its strongest peak."""
+    if test.sources:
+        first = min(test.sources, key=lambda source: (source.cycle, -abs(source.t)))
+        strongest = max(test.sources, key=lambda source: (abs(source.t), -source.cycle))
+        lines = [f"first {_at(first)}"]
+        if strongest != first:
+            lines.append(f"strongest {_at(strongest)}")
+        if others := len(test.sources) - len(lines):
+            lines[-1] += f", and {count(others, 'more source')}"
+        return lines
+    if test.peaks:
+        peak = max(test.peaks, key=lambda peak: abs(peak.t))
+        more = f", and {count(len(test.peaks) - 1, 'more place')}" if test.peaks[1:] else ""
+        return [f"strongest at cycle {peak.cycle:,} in {peak.where}{more}"]
+    return []
+
+
+def _at(source: Source) -> str:
+    where = ", ".join(filter(None, (source.signal, place(source))))
+    return f"at cycle {source.cycle:,} in {where}"
+
+
+def untested(variant: VariantResult) -> str:
+    """Stands in for the verdicts of a variant that has none."""
+    return "skipped" if "leakage" in variant.skipped else "not assessed"
+
+
+def skipped(variant: VariantResult) -> list[str]:
+    return [_SKIPPED[part] for part in variant.skipped]
+
+
+def unobserved(variant: VariantResult) -> str:
+    signals = count(len(variant.unobserved), "signal")
+    return f"{signals} could not be observed, so a leak there would be missed"
+
+
+def budget_title(budget: BudgetResult) -> str:
+    metric = METRICS.get(budget.metric)
+    return f"{metric.label if metric else budget.metric} budget {budget.limit}"
+
+
+def metrics_shown(result: Result) -> list[Metric]:
+    """The metrics that any variant has, in their declared order."""
+    present = {name for variant in result.variants.values() for name in variant.metrics}
+    return [metric for metric in METRICS.values() if metric.name in present]
+
+
+def headline(result: Result) -> str:
+    statuses = Counter(variant.status for variant in result.variants.values())
+    total = count(len(result.variants), "variant")
+    if not statuses:
+        return "No variant was evaluated"
+    if result.status == "pass":
+        return f"Every check held in {total}"
+    if not statuses["error"]:
+        return f"{statuses['fail']} of {total} failed"
+    failed = f", and {statuses['fail']} failed" if statuses["fail"] else ""
+    return f"{statuses['error']} of {total} could not be evaluated in full{failed}"
+
+
+def tally(result: Result) -> str:
+    """The verdicts counted, so that a passing headline never hides an expected leak."""
+    tests = [test for variant in result.variants.values() for test in variant.leakage]
+    if not tests:
+        return "Leakage was not assessed"
+    seen = Counter((test.verdict, test.passed) for test in tests)
+    phrases = (
+        (seen["leak", False], "found a leak"),
+        (seen["leak", True], "found an expected leak"),
+        (seen["no-leak", False], "missed an expected leak"),
+        (seen["inconclusive", False], "inconclusive"),
+        (seen["no-leak", True], "with no leakage detected"),
+    )
+    counted = ", ".join(f"{number:,} {phrase}" for number, phrase in phrases if number)
+    return f"{count(len(tests), 'leakage test')}: {counted}"
