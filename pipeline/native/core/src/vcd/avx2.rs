@@ -1,0 +1,160 @@
+//! The fast way through the lines that make up nearly all of a VCD.
+//!
+//! A plain line is `1id` or `b0110 id`, for a signal with a short identifier code whose old and new
+//! values hold only 0 and 1. Any other line is left to the general reader. Line ends are found 64
+//! bytes at a time and each line is then read from its end, so no line waits for the one before.
+
+use std::arch::x86_64::{
+    __m256i, _mm256_and_si256, _mm256_cmpeq_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
+    _mm256_set1_epi8, _mm256_slli_epi16,
+};
+
+use super::input::{Input, MARGIN};
+use super::state::{SHORT_CODE, State, short_index};
+
+/// Consumes plain lines from the window, if this processor has AVX2.
+pub fn count_plain_lines<R>(input: &mut Input<R>, state: &mut State, counts: &mut [u32]) {
+    // A line is plain only from its start, so begin at the end of the one before.
+    if input.position < input.end
+        && input.buffer[input.position] == b'\n'
+        && is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("popcnt")
+    {
+        // SAFETY: every feature that `lines` enables has just been detected.
+        let (position, count) =
+            unsafe { lines(&input.buffer, input.position + 1, input.end, state, counts) };
+        input.position = position;
+        input.line += count;
+    }
+}
+
+/// Returns where the last plain line's newline is, and how many such lines there were.
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn lines(
+    text: &[u8],
+    mut start: usize,
+    end: usize,
+    state: &mut State,
+    counts: &mut [u32],
+) -> (usize, u64) {
+    assert!(start >= MARGIN && end + MARGIN <= text.len());
+    let newline = _mm256_set1_epi8(b'\n' as i8);
+    let mut count = 0;
+    'blocks: for block in (start..end).step_by(64) {
+        let low = mask(_mm256_cmpeq_epi8(load(text, block + 32), newline));
+        let high = mask(_mm256_cmpeq_epi8(load(text, block + 64), newline));
+        let mut newlines = u64::from(low) | u64::from(high) << 32;
+        while newlines != 0 {
+            let stop = block + newlines.trailing_zeros() as usize;
+            if stop >= end || line(text, start, stop, state, counts).is_none() {
+                break 'blocks;
+            }
+            start = stop + 1;
+            count += 1;
+            newlines &= newlines - 1;
+        }
+    }
+    (start - 1, count)
+}
+
+/// Applies `text[start..stop]` if it is a plain line, and changes nothing if it is not.
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+#[inline]
+fn line(
+    text: &[u8],
+    start: usize,
+    stop: usize,
+    state: &mut State,
+    counts: &mut [u32],
+) -> Option<()> {
+    let is_vector = text[start] == b'b';
+    let tail = u32::from_le_bytes(text[stop - 4..stop].try_into().ok()?);
+    // Bit 7 of each byte that is a space. Of the printable characters only that one is below '!'.
+    let spaces = !(tail | 0x8080_8080).wrapping_sub(0x2121_2121) & 0x8080_8080;
+    let after_space = spaces.leading_zeros() as usize / 8;
+    let code_length = if is_vector { after_space } else { (stop - start).wrapping_sub(1) };
+    if code_length.wrapping_sub(1) >= SHORT_CODE {
+        return None;
+    }
+    let code = tail >> (32 - 8 * code_length);
+    let signal = &state.signals[*state.by_short_code.get(short_index(code))? as usize];
+    let value_end = stop - code_length - usize::from(is_vector);
+    let digits = value_end.wrapping_sub(start + usize::from(is_vector));
+    if signal.plain_code != code
+        || code >> (8 * code_length - 8) == 0
+        || digits.wrapping_sub(1) >= signal.width as usize
+        || is_vector & (text[value_end] != b' ')
+    {
+        return None;
+    }
+    let offset = signal.offset as usize;
+    let mut toggles = 0;
+    if signal.width <= 32 {
+        let characters = load(text, value_end);
+        let used = u32::MAX << (32 - digits);
+        if not_binary(characters) & used != 0 {
+            return None;
+        }
+        toggles = replace(&mut state.ones[offset], ones(characters) & used);
+    } else {
+        let words = &mut state.ones[offset..offset + signal.width.div_ceil(32) as usize];
+        let whole = digits / 32;
+        let top = load(text, value_end - 32 * whole);
+        let used = !(u32::MAX >> (digits % 32));
+        let mut invalid = not_binary(top) & used;
+        for index in 0..whole {
+            invalid |= not_binary(load(text, value_end - 32 * index));
+        }
+        if invalid != 0 {
+            return None;
+        }
+        let (below, above) = words.split_at_mut(whole);
+        for (index, word) in below.iter_mut().enumerate() {
+            toggles += replace(word, ones(load(text, value_end - 32 * index)));
+        }
+        let mut next = ones(top) & used;
+        for word in above {
+            toggles += replace(word, std::mem::take(&mut next));
+        }
+    }
+    let count = &mut counts[signal.slot as usize];
+    *count = count.wrapping_add(toggles);
+    Some(())
+}
+
+/// Stores a word and returns how many of its bits changed.
+#[inline(always)]
+fn replace(word: &mut u32, new: u32) -> u32 {
+    (std::mem::replace(word, new) ^ new).count_ones()
+}
+
+/// The 32 bytes before `end`.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn load(text: &[u8], end: usize) -> __m256i {
+    let bytes = &text[end - 32..end];
+    // SAFETY: `bytes` is 32 bytes long, and the load needs no alignment.
+    unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn mask(bytes: __m256i) -> u32 {
+    _mm256_movemask_epi8(bytes) as u32
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn ones(characters: __m256i) -> u32 {
+    mask(_mm256_slli_epi16::<7>(characters))
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn not_binary(characters: __m256i) -> u32 {
+    let even = _mm256_and_si256(characters, _mm256_set1_epi8(!1));
+    !mask(_mm256_cmpeq_epi8(even, _mm256_set1_epi8(b'0' as i8)))
+}
