@@ -213,7 +213,9 @@ def headline(result: Result) -> str:
     if not statuses:
         return "No variant was evaluated"
     if result.status == "pass":
-        return f"Every check held in {total}"
+        leaks = sum(t.verdict == "leak" for v in result.variants.values() for t in v.leakage)
+        expected = f", with {count(leaks, 'expected leak')}" if leaks else ""
+        return f"Every check held in {total}{expected}"
     if not statuses["error"]:
         return f"{statuses['fail']} of {total} failed"
     failed = f", and {statuses['fail']} failed" if statuses["fail"] else ""
@@ -221,7 +223,7 @@ def headline(result: Result) -> str:
 
 
 def tally(result: Result) -> str:
-    """The verdicts counted, so that a passing headline never hides an expected leak."""
+    """How many tests had each outcome."""
     tests = [test for variant in result.variants.values() for test in variant.leakage]
     if not tests:
         return "Leakage was not assessed"

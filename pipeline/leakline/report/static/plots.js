@@ -19,31 +19,28 @@
   function bars({ bars }, width) {
     const rows = bars.map((_, row) => row);
     const longest = Math.max(...bars.map((bar) => bar.ratio));
-    const trace = {
+    const series = (chosen, marker) => ({
       type: "bar",
       orientation: "h",
-      y: rows,
-      x: bars.map((bar) => bar.ratio),
+      y: chosen.map((bar) => bars.indexOf(bar)),
+      x: chosen.map((bar) => bar.ratio),
       width: 0.62,
-      text: bars.map((bar) => literal(bar.text)),
+      text: chosen.map((bar) => literal(bar.text)),
       textposition: "outside",
       textfont: { color: theme("ink") },
       constraintext: "none",
       cliponaxis: false,
-      hovertext: bars.map((bar) => literal(`${bar.name}: ${bar.text}`)),
+      hovertext: chosen.map((bar) => literal(`${bar.name}: ${bar.text}`)),
       hoverinfo: "text",
-      marker: {
-        color: bars.map((bar) => theme(bar.baseline ? "line" : "accent")),
-        pattern: {
-          shape: bars.map((bar) => (bar.baseline ? "/" : "")),
-          fillmode: "overlay",
-          fgcolor: theme("muted"),
-          size: 6,
-          solidity: 0.15,
-        },
-      },
-    };
+      marker,
+    });
+    const hatching = { shape: "/", bgcolor: theme("line"), fgcolor: theme("muted"), solidity: 0.1 };
+    const traces = [
+      series(bars.filter((bar) => bar.baseline), { color: theme("line"), pattern: hatching }),
+      series(bars.filter((bar) => !bar.baseline), { color: theme("accent") }),
+    ];
     const layout = {
+      barmode: "overlay",
       height: 44 + 32 * bars.length,
       margin: { l: 8, r: 72, t: 4, b: 32 },
       xaxis: axis({ range: [0, longest], ticksuffix: "×", fixedrange: true, nticks: 6 }),
@@ -58,7 +55,7 @@
         fixedrange: true,
       }),
     };
-    return { traces: [trace], layout, buttons: [] };
+    return { traces, layout, buttons: [] };
   }
 
   // Where a t is drawn. An infinite one sits on a rail of its own, beyond every finite one.
@@ -72,17 +69,23 @@
 
   function tAxis(plot, scale, hasInfinite) {
     const edge = scale.rail * (hasInfinite ? 1.1 : 0.92);
-    const common = { title: { text: "t", standoff: 4 }, range: [-edge, edge], automargin: true };
-    if (!plot.compressed && !hasInfinite) return axis({ ...common, fixedrange: true });
+    const common = {
+      title: { text: "Welch's t", standoff: 4 },
+      range: [-edge, edge],
+      ticklabelstandoff: 4,
+      automargin: true,
+      fixedrange: true,
+    };
+    if (!plot.compressed && !hasInfinite) return axis(common);
 
     const decade = 10 ** Math.floor(Math.log10(plot.reach / 2));
     const step = [5, 2, 1].map((n) => n * decade).find((n) => n <= plot.reach / 2);
     const ticks = plot.compressed ? [1e1, 1e2, 1e3, 1e4, 1e5] : [1, 2, 3, 4].map((n) => n * step);
-    const above = ticks.filter((t) => t <= plot.reach).concat(hasInfinite ? [plot.infinite] : []);
+    const above = ticks.filter((t) => scale.position(t) <= scale.rail * 0.9);
+    if (hasInfinite) above.push(plot.infinite);
     const all = [0, ...above, ...above.map((t) => -t)];
     return axis({
       ...common,
-      fixedrange: true,
       tickvals: all.map(scale.position),
       ticktext: all.map((t) => tText(t, scale)),
     });
@@ -99,7 +102,7 @@
     const last = (points - 1) * plot.step;
     const pad = Math.max(plot.step / 2, last / 100);
     const span = [-pad, last + pad];
-    const sparse = points <= width / 12;
+    const sparse = points <= width / 24;
 
     const series = (name, values, color, symbol, size, thickness) => ({
       name,
@@ -134,8 +137,8 @@
     const finest = plot.granularity === "signal" ? "module or signal" : "module";
     const strongest = plot.granularity === "design" ? "Strongest" : `Strongest ${finest}`;
     const traces = [
-      series(strongest, plot.strongest, theme("second"), "diamond", 10, sparse ? 1 : 0.75),
-      series("Whole design", plot.design, theme("accent"), "circle", 6, sparse ? 2.25 : 1.5),
+      series(strongest, plot.strongest, theme("second"), "diamond", 10, 1),
+      series("Whole design", plot.design, theme("accent"), "circle", 6, sparse ? 2.25 : 1.75),
       limit(`±${plot.customary}`, plot.customary, theme("muted"), "dot"),
     ];
     if (plot.threshold !== null) {
@@ -145,7 +148,7 @@
 
     const hasInfinite = [...plot.design, ...plot.strongest].some(scale.isInfinite);
     const layout = {
-      height: 310,
+      height: width < 600 ? 370 : 320,
       margin: { l: 36, r: 8, t: 30, b: 42 },
       hovermode: "x unified",
       showlegend: true,

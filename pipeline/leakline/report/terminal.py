@@ -1,0 +1,187 @@
+"""A result, and the progress towards it, on a terminal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from leakline.report import wording
+from leakline.report.display import ProgressDisplay
+from leakline.report.text import STYLES, labelled, literal
+from leakline.result import Problem, Result, VariantResult
+
+__all__ = ["ProgressDisplay", "print_result"]
+
+_GAP = 2
+_SIGNALS_NAMED = 5
+
+
+def print_result(result: Result, console: Console) -> None:
+    """The summary, findings, problems, budgets and notes, and last of all the outcome."""
+    console.print()
+    console.print(literal(f"{result.project}, seed {result.seed}", "bold"))
+    for table in _summary(result, console.width):
+        console.print()
+        console.print(table)
+    for title, section in (
+        ("Findings", _findings(result, console)),
+        ("Problems", _problems(result)),
+        ("Budgets", _budgets(result, console)),
+        ("Notes", _notes(result, console)),
+    ):
+        if lines := list(section):
+            console.print(Text(f"\n{title}", "bold underline"))
+            console.print(Text("\n").join(lines), soft_wrap=True)
+    outcome = labelled(wording.label(result.status))
+    console.print(Text.assemble("\n", outcome, "  ", (wording.headline(result), "bold")))
+    for line in _indented(wording.tally(result), console):
+        console.print(line)
+
+
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    cells: list[Text]
+    justify: Literal["left", "right"] = "left"
+
+    @property
+    def width(self) -> int:
+        lines = [line for cell in self.cells for line in cell.split()]
+        return max([len(self.title), *(line.cell_len for line in lines)])
+
+
+def _summary(result: Result, width: int) -> Iterator[Table]:
+    """One table if it fits. Otherwise the metrics follow in as many as keep each number whole."""
+    variants = result.variants.values()
+    names = _Column("Variant", [literal(name, "bold") for name in result.variants])
+    outcomes = [
+        _Column("Status", [labelled(wording.label(v.status)) for v in variants]),
+        _Column("Leakage", [_verdicts(v) for v in variants]),
+    ]
+    numbers = [
+        _Column(
+            metric.label,
+            [
+                Text(metric.format(v.metrics[metric.name]))
+                if metric.name in v.metrics
+                else Text("–", "dim")
+                for v in variants
+            ],
+            "right",
+        )
+        for metric in wording.metrics_shown(result)
+    ]
+    if any(v.baseline for v in variants):
+        numbers.insert(0, _Column("Baseline", [literal(v.baseline or "–") for v in variants]))
+
+    def fits(columns: list[_Column]) -> bool:
+        return names.width + sum(_GAP + column.width for column in columns) <= width
+
+    groups = [outcomes]
+    if fits(outcomes + numbers):
+        groups = [outcomes + numbers]
+    else:
+        for column in numbers:
+            if groups[-1] is outcomes or not fits([*groups[-1], column]):
+                groups.append([])
+            groups[-1].append(column)
+    for group in groups:
+        yield _table([names, *group])
+
+
+def _table(columns: list[_Column]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, _GAP - 1))
+    for column in columns:
+        whole = column.justify == "right" or column.title == "Status"
+        table.add_column(column.title, justify=column.justify, overflow="fold", no_wrap=whole)
+    for row in zip(*(column.cells for column in columns), strict=True):
+        if any(cell.plain != "–" for cell in row[1:]):
+            table.add_row(*row)
+    return table
+
+
+def _verdicts(variant: VariantResult) -> Text:
+    lines = [
+        Text.assemble(labelled(wording.verdict(test)), "  ", literal(test.name, "dim"))
+        for test in variant.leakage
+    ]
+    return Text("\n").join(lines or [Text(wording.untested(variant), "dim")])
+
+
+def _findings(result: Result, console: Console) -> Iterator[Text]:
+    """Every test, with those that fail their check first."""
+    tests = [(name, test) for name, v in result.variants.items() for test in v.leakage]
+    for name, test in sorted(tests, key=lambda pair: pair[1].passed):
+        label = wording.verdict(test)
+        verdict = literal(label.text if test.passed else label.text.upper(), STYLES[label.tone])
+        heading = Text("  ").join([literal(name, "bold"), literal(test.name), verdict])
+        details = wording.locations(test)
+        if measurement := wording.measurement(test):
+            if heading.cell_len + 2 + len(measurement) <= console.width:
+                heading.append(f"  {measurement}")
+            else:
+                details.insert(0, measurement)
+        yield heading
+        # These stay on one line each, so that a signal or a path can be copied.
+        yield from (literal(f"  {detail}") for detail in details)
+        yield from _indented(wording.explanation(test), console)
+
+
+def _problems(result: Result) -> Iterator[Text]:
+    """Each problem once, as one mistake in a shared file breaks many variants."""
+    affected: dict[Problem, list[str]] = {}
+    for name, variant in result.variants.items():
+        for problem in dict.fromkeys(variant.problems):
+            affected.setdefault(problem, []).append(name)
+    for problem, names in affected.items():
+        title = Text(wording.PROBLEM_TITLES[problem.kind], STYLES["bad"])
+        yield Text.assemble(literal(", ".join(names), "bold"), "  ", title)
+        # Not wrapped, as a compiler's caret points into the line above it.
+        yield from (Text("  ") + line for line in literal(problem.message).split())
+
+
+def _budgets(result: Result, console: Console) -> Iterator[Text]:
+    for name, variant in result.variants.items():
+        for budget in variant.budgets:
+            state = labelled(wording.label(budget.state))
+            title = literal(wording.budget_title(budget))
+            yield Text("  ").join([literal(name, "bold"), title, state])
+            yield from _indented(budget.detail, console)
+
+
+def _notes(result: Result, console: Console) -> Iterator[Text]:
+    """Each note once, under all that it applies to."""
+    subjects: dict[str, list[str]] = {}
+    for name, variant in result.variants.items():
+        for note in dict.fromkeys(_variant_notes(variant)):
+            subjects.setdefault(note, []).append(name)
+        for note in dict.fromkeys(note for test in variant.leakage for note in test.notes):
+            tests = [test.name for test in variant.leakage if note in test.notes]
+            some = f" ({', '.join(tests)})" if len(tests) < len(variant.leakage) else ""
+            subjects.setdefault(note, []).append(name + some)
+    sections: dict[str, list[str]] = {}
+    for note, names in subjects.items():
+        sections.setdefault(", ".join(dict.fromkeys(names)), []).append(note)
+    for heading, notes in sections.items():
+        yield from literal(heading, "bold").wrap(console, console.width)
+        for note in notes:
+            yield from _indented(note, console)
+
+
+def _variant_notes(variant: VariantResult) -> Iterator[str]:
+    yield from wording.skipped(variant)
+    if signals := variant.unobserved:
+        more = ", …" if signals[_SIGNALS_NAMED:] else ""
+        yield f"{wording.unobserved(variant)}: {', '.join(signals[:_SIGNALS_NAMED])}{more}"
+    yield from variant.notes
+
+
+def _indented(paragraph: str, console: Console) -> Iterator[Text]:
+    if paragraph:
+        for line in literal(paragraph).wrap(console, max(console.width - 2, 20)):
+            line.rstrip()
+            yield Text("  ") + line

@@ -1,0 +1,78 @@
+"""report.html in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+from test_report_samples import mixed, saying
+
+from leakline.report.html import render_report
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        names = ("chromium", "google-chrome", playwright.chromium.executable_path)
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            reason = "no Chromium: install the package chromium, or `playwright install chromium`"
+            if os.environ.get("CI") == "true":
+                pytest.fail(reason)
+            pytest.skip(reason)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a report. Any request or console message then fails the test."""
+    report = tmp_path / "report.html"
+    page = browser.new_page(offline=True)
+    requests, messages = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: messages.append(message.text))
+    page.on("pageerror", lambda error: messages.append(str(error)))
+
+    def show(result, width):
+        report.write_text(render_report(result), encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(report.as_uri())
+        page.wait_for_selector("[data-plot]:not([data-state=drawn])", state="detached")
+        return page
+
+    yield show
+    page.close()
+    assert requests == [report.as_uri()]
+    assert messages == []
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_plots_are_drawn_offline_and_fit_the_screen(show, width):
+    page = show(mixed(), width)
+    assert page.locator("[data-plot] .barlayer .point").count() == 8
+    assert page.locator("[data-plot] .scatterlayer .trace").count() == 4 * 4
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+    _, infinite, _, single = page.locator(".ll-test [data-plot]").all()
+    assert {"∞", "−∞", "10"} <= set(infinite.locator(".ytick").all_text_contents())
+    assert infinite.evaluate("plot => plot.layout.yaxis.range[1]") < 30
+    assert infinite.evaluate("plot => plot.data.slice(2).map(line => line.y)") == [
+        [4.5, 4.5, None, -4.5, -4.5],
+        [5.9, 5.9, None, -5.9, -5.9],
+    ]
+    sizes = [p.bounding_box()["width"] for p in single.locator(".scatterlayer .point").all()]
+    assert len(sizes) == 2
+    assert min(sizes) >= 5
+
+
+def test_users_text_stays_text(show):
+    text = "<b>'a\"</b>&lt;%{x}$x$"
+    page = show(saying(text), 1280)
+    assert page.locator("h1").text_content() == text
+    assert page.locator("b").count() == 0
+    assert page.locator(".ytick").all_text_contents()[:2] == [text, text]
+
+
+def test_long_names_do_not_widen_a_phone_screen(show):
+    page = show(saying("long_name" * 20), 360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
