@@ -1,0 +1,43 @@
+/* AES as FIPS 197 states it: one step at a time on a state of 16 bytes, with one 256-byte table. */
+
+#include "aes.h"
+#include "sbox.h"
+
+static void add_round_key(aes_block *out, const aes_block *in, const aes_block *round_key) {
+  for (int i = 0; i < 16; i++) out->bytes[i] = in->bytes[i] ^ round_key->bytes[i];
+}
+
+static void sub_bytes(aes_block *state) {
+  for (int i = 0; i < 16; i++) state->bytes[i] = aes_sbox[state->bytes[i]];
+}
+
+/* Row r moves left by r columns, so byte i comes from byte i + 4r, which is 5i modulo 16. */
+static void shift_rows(aes_block *out, const aes_block *in) {
+  for (int i = 0; i < 16; i++) out->bytes[i] = in->bytes[5 * i % 16];
+}
+
+/* 2a + 3b + c + d = a + (a + b + c + d) + 2(a + b) */
+static void mix_columns(aes_block *out, const aes_block *in) {
+  for (int i = 0; i < 16; i += 4) {
+    const uint8_t *column = &in->bytes[i];
+    uint8_t sum = column[0] ^ column[1] ^ column[2] ^ column[3];
+    for (int row = 0; row < 4; row++) {
+      uint8_t pair = column[row] ^ column[(row + 1) % 4];
+      out->bytes[i + row] = column[row] ^ sum ^ AES_XTIME(pair);
+    }
+  }
+}
+
+void aes128_encrypt(const aes128_schedule *schedule, const aes_block *in, aes_block *out) {
+  aes_block state, shifted;
+  add_round_key(&state, in, &schedule->round_keys[0]);
+  for (int round = 1; round < AES128_ROUNDS; round++) {
+    sub_bytes(&state);
+    shift_rows(&shifted, &state);
+    mix_columns(&state, &shifted);
+    add_round_key(&state, &state, &schedule->round_keys[round]);
+  }
+  sub_bytes(&state);
+  shift_rows(&shifted, &state);
+  add_round_key(out, &shifted, &schedule->round_keys[AES128_ROUNDS]);
+}

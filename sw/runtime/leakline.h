@@ -1,0 +1,56 @@
+/* What firmware needs to run under leakline: values, the traced window and randomness.
+ *
+ *   LEAKLINE_VALUE uint8_t secret[16], result[16];
+ *
+ *   int main(void) {
+ *     leakline_start();
+ *     compute(result, secret);
+ *     leakline_stop();
+ *     return 0;
+ *   }
+ *
+ * For RV32I, RV32E and RV64I. Assembly may include this file for the register addresses.
+ */
+#ifndef LEAKLINE_H
+#define LEAKLINE_H
+
+/* The test bench's registers are 32-bit words at the top of the address space. They are given as
+ * offsets from x0, so that an access needs no address register. */
+#define LEAKLINE_REG_READY (-256)      /* 0xFFFFFF00: boot is over; each trace starts here */
+#define LEAKLINE_REG_START (-252)      /* 0xFFFFFF04: the traced window opens */
+#define LEAKLINE_REG_STOP (-248)       /* 0xFFFFFF08: the traced window closes */
+#define LEAKLINE_REG_EXIT (-244)       /* 0xFFFFFF0C: main's return value; outputs are read */
+#define LEAKLINE_REG_RANDOM (-240)     /* 0xFFFFFF10: each read gives 32 fresh bits */
+#define LEAKLINE_REG_TRAP_PC (-236)    /* 0xFFFFFF14: mepc */
+#define LEAKLINE_REG_TRAP_VALUE (-232) /* 0xFFFFFF18: mtval */
+#define LEAKLINE_REG_TRAP_CAUSE (-228) /* 0xFFFFFF1C: mcause, written last; ends the run */
+
+#ifndef __ASSEMBLER__
+
+#include <stdint.h>
+
+/* Put this before the definition of a global variable that the manifest names under `values`.
+ * Inputs are written before main starts, and outputs are read after it returns. */
+#define LEAKLINE_VALUE __attribute__((used, retain, aligned(__riscv_xlen / 8)))
+
+/* Opens the traced window. The compiler moves no memory access across this call. The nops keep the
+ * code that follows out of the pipeline until the store has reached the bus. */
+static inline __attribute__((always_inline)) void leakline_start(void) {
+  __asm__ volatile("sw zero, %0(zero)\n\tnop\n\tnop" : : "i"(LEAKLINE_REG_START) : "memory");
+}
+
+/* Closes the traced window. The compiler moves no memory access across this call. The nops let the
+ * code that precedes it leave the pipeline first. */
+static inline __attribute__((always_inline)) void leakline_stop(void) {
+  __asm__ volatile("nop\n\tnop\n\tsw zero, %0(zero)" : : "i"(LEAKLINE_REG_STOP) : "memory");
+}
+
+/* Returns 32 fresh random bits, or 0 in a test with `randomness: off`. */
+static inline __attribute__((always_inline)) uint32_t leakline_random(void) {
+  uint32_t bits;
+  __asm__ volatile("lw %0, %1(zero)" : "=r"(bits) : "i"(LEAKLINE_REG_RANDOM));
+  return bits;
+}
+
+#endif /* __ASSEMBLER__ */
+#endif /* LEAKLINE_H */
