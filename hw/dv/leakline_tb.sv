@@ -1,0 +1,33 @@
+// Runs every test bench side by side. Each stops the simulation with $fatal at a mismatch.
+
+module leakline_tb;
+
+  localparam int CycleLimit = 100_000;
+
+  bit         clk_i = 1'b0;
+  bit         rst_ni = 1'b1;
+  logic [4:0] finished;
+
+  always #5 clk_i = !clk_i;
+
+  zkne_unit_tb u_zkne_unit (.clk_i, .finished_o(finished[0]));
+  zkne_core_tb u_zkne_core (.clk_i, .rst_ni, .finished_o(finished[1]));
+  opentitan_aes_tb #(.Masked(1'b0)) u_aes_plain (.clk_i, .rst_ni, .finished_o(finished[2]));
+  opentitan_aes_tb #(.Masked(1'b1)) u_aes_masked (.clk_i, .rst_ni, .finished_o(finished[3]));
+  prim_dom_and_tb u_dom_and (.clk_i, .rst_ni, .finished_o(finished[4]));
+
+  initial begin
+    // Flip-flops behind a gated clock are reset only by a falling edge of rst_ni.
+    #1 rst_ni = 1'b0;
+    repeat (2) @(negedge clk_i);
+    rst_ni = 1'b1;
+
+    for (int cycle = 0; !(&finished); cycle++) begin
+      if (cycle == CycleLimit) $fatal(1, "timed out: finished is %b", finished);
+      @(negedge clk_i);
+    end
+    $display("PASS");
+    $finish;
+  end
+
+endmodule
