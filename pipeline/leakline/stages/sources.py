@@ -44,6 +44,11 @@ class Design:
 
 def as_user_paths(text: str) -> str:
     """Rewrite the tree's paths in a tool's message as the user knows them."""
-    start = r"(?<![\w./-])(?:[\w./-]*/)??"
-    text = re.sub(rf"{start}{REPOSITORY}/", "", text)
-    return re.sub(rf"(?<![\w./-])(?:\.\.?/|src/)*{LIBRARIES}/([\w.-]+)/", r"\1:", text)
+    # One pass, from a path's first such folder: the user may have a lib/ or repo/ of their own.
+    library = rf"(?:\.\.?/|src/)*{LIBRARIES}/([\w.-]+)/"
+    repository = rf"(?:[\w./-]*?/)??{REPOSITORY}/"
+    return re.sub(
+        rf"(?<![\w./-])(?:{library}|{repository})",
+        lambda found: f"{found[1]}:" if found[1] else "",
+        text,
+    )
