@@ -1,0 +1,72 @@
+# Every target installs what it needs, without root. See docs/install.md.
+
+PYTHON ?= python3
+# For `leakline run`, `leakline serve`, pytest or the benchmarks: make run ARGS="--skip ppa"
+ARGS ?=
+
+BIN := .venv/bin
+PINS := pipeline/constraints.txt
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint $(PINS)
+CARGO := $(BIN)/python pipeline/setup/rust_toolchain.py
+FUSESOC := tools=$$($(BIN)/leakline env) && eval "$$tools" && $(BIN)/fusesoc
+
+EXTENSION := pipeline/leakline/_native.abi3.so
+RUST_SOURCES := $(shell find pipeline/native -name target -prune -o -type f -print)
+DEV := .venv/dev-installed
+
+.PHONY: run serve lint sim synth test test-containers bench clean libraries
+.NOTPARALLEL:
+
+run: $(EXTENSION)
+	$(BIN)/leakline run $(ARGS)
+
+serve: $(EXTENSION)
+	$(BIN)/leakline serve $(ARGS)
+
+lint: $(DEV) libraries
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(FUSESOC) run --target lint leakline
+
+sim synth: libraries
+	$(FUSESOC) run --target $@ leakline
+
+test: lint
+	$(CARGO) test --locked
+	$(FUSESOC) run --target sim leakline
+	$(BIN)/pytest -m "not containers" $(ARGS)
+
+test-containers: $(DEV) $(EXTENSION)
+	$(BIN)/pytest -m containers $(ARGS)
+
+bench: $(DEV) $(EXTENSION)
+	$(BIN)/python pipeline/benchmarks/main.py $(ARGS)
+
+# Leaves the toolchain and the stage cache, which are in the user's cache folder.
+clean:
+	rm -rf .venv build dist leakline-out pipeline/native/target $(EXTENSION) *.egg-info
+	rm -rf .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	find api hw pipeline -name __pycache__ -prune -exec rm -rf {} +
+
+libraries: $(EXTENSION)
+	$(BIN)/leakline libraries hw/*/leakline.yml --into build/libraries
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "leakline needs Python 3.11 or later: make PYTHON=python3.11"; exit 1; }
+	$(PYTHON) pipeline/setup/create_venv.py .venv
+
+# The editable install builds the extension in place.
+$(EXTENSION): $(BIN)/pip pyproject.toml $(PINS) $(RUST_SOURCES)
+	@echo "Installing leakline into .venv. The first time takes a few minutes."
+	$(INSTALL) pip
+	$(INSTALL) --build-constraint $(PINS) --editable .
+	@touch $@
+
+$(DEV): $(BIN)/pip pyproject.toml $(PINS) | $(EXTENSION)
+	$(INSTALL) --build-constraint $(PINS) --editable '.[dev]'
+	@touch $@
