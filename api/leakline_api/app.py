@@ -1,0 +1,28 @@
+"""The FastAPI application."""
+
+from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi_offline import FastAPIOffline
+
+from leakline_api.dispatcher import Dispatcher
+from leakline_api.routes import assets, errors, health, pages, runs, sign_in
+from leakline_api.routes.context import Context
+from leakline_api.settings import Settings
+from leakline_api.store.database import Database
+
+__all__ = ["create_app"]
+
+
+def create_app(database: Database, dispatcher: Dispatcher, settings: Settings) -> FastAPI:
+    app = FastAPIOffline(
+        title="leakline",
+        version="1",
+        summary="Power side-channel assessment, speed and area of RTL, on every commit.",
+        redoc_url=None,
+    )
+    app.state.context = Context(database, dispatcher, settings)
+    for module in (runs, health, pages, sign_in, assets):
+        app.include_router(module.router)
+    errors.install(app)
+    app.add_middleware(GZipMiddleware, compresslevel=4)
+    return app

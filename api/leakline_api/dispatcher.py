@@ -1,0 +1,106 @@
+"""The thread that takes runs from the queue and writes back how they are going."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Iterator
+
+from sqlalchemy.exc import OperationalError
+
+from leakline import Cluster
+from leakline.result import Result
+from leakline_api import queue
+from leakline_api.execution import Execution
+from leakline_api.settings import Settings
+from leakline_api.store.database import Database
+
+__all__ = ["Dispatcher"]
+
+_log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 0.5
+
+
+class Dispatcher:
+    """Keeps several runs going on one cluster, so a short run need not wait for a long one.
+
+    An outcome is held until it has been stored, and so survives a restart of the database.
+    """
+
+    def __init__(self, database: Database, cluster: Cluster, settings: Settings) -> None:
+        self._database = database
+        self._cluster = cluster
+        self._settings = settings
+        self._executions: list[Execution] = []
+        self._stopping = threading.Event()
+        self.workers = 0
+        """How many were connected a moment ago."""
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """When the block ends, the runs in progress go back to the queue."""
+        self._count_workers()
+        thread = threading.Thread(target=self._loop, name="dispatcher", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            thread.join()
+            # Without a database, their leases run out instead.
+            with contextlib.suppress(OperationalError), self._database.begin() as session:
+                for execution in self._executions:
+                    queue.release(session, execution.claim)
+
+    def _loop(self) -> None:
+        while not self._stopping.wait(_TICK_SECONDS):
+            try:
+                self._executions = [each for each in self._executions if not self._report(each)]
+                self._count_workers()
+                self._start_waiting_runs()
+            except OperationalError as error:
+                _log.warning("the database is out of reach: %s", error.orig)
+                self._stopping.wait(2)
+            except Exception:
+                _log.exception("the queue could not be served")
+                self._stopping.wait(2)
+
+    def _count_workers(self) -> None:
+        try:
+            self.workers = self._cluster.worker_count()
+        except Exception:
+            self.workers = 0
+            raise
+
+    def _start_waiting_runs(self) -> None:
+        while self.workers and len(self._executions) < self._settings.concurrent_runs:
+            with self._database.begin() as session:
+                claim = queue.claim(session)
+            if claim is None:
+                return
+            _log.info("run %d started, attempt %d", claim.run_id, claim.attempt)
+            execution = Execution(claim, self._database, self._cluster, self._settings)
+            execution.start()
+            self._executions.append(execution)
+
+    def _report(self, execution: Execution) -> bool:
+        """Store the progress and any outcome. True once nothing more is to come."""
+        outcome, claim = execution.outcome, execution.claim
+        try:
+            with self._database.begin() as session:
+                ours = queue.renew(session, claim, execution.progress())
+                if isinstance(outcome, Result):
+                    queue.finish(session, claim, outcome)
+                elif outcome is not None:
+                    queue.fail(session, claim, outcome)
+        except OperationalError:
+            raise
+        except Exception:
+            _log.exception("run %d could not be stored", claim.run_id)
+            with self._database.begin() as session:
+                queue.fail(session, claim, "The run could not be stored. See the service's log.")
+            return outcome is not None
+        if ours and outcome is not None:
+            ending = outcome.status if isinstance(outcome, Result) else "error"
+            _log.info("run %d ended: %s", claim.run_id, ending)
+        return outcome is not None

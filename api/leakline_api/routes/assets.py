@@ -1,0 +1,46 @@
+"""Styles and scripts. Their addresses change with their content, so browsers may keep them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from fastapi import APIRouter, HTTPException, Response
+
+from leakline.report import html
+
+__all__ = ["router", "url"]
+
+router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class _Asset:
+    text: str
+    media_type: str
+
+
+@router.get("/assets/{name}")
+def get_asset(name: str) -> Response:
+    asset = _assets().get(name)
+    if asset is None:
+        raise HTTPException(404, "there is no such file")
+    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
+    return Response(asset.text, media_type=asset.media_type, headers=headers)
+
+
+@cache
+def url(name: str) -> str:
+    return f"/assets/{name}?v={hashlib.sha256(_assets()[name].text.encode()).hexdigest()[:12]}"
+
+
+@cache
+def _assets() -> dict[str, _Asset]:
+    def read(name: str) -> str:
+        return files("leakline_api").joinpath(f"static/{name}").read_text(encoding="utf-8")
+
+    return {
+        "style.css": _Asset(f"{html.stylesheet()}\n{read('dashboard.css')}", "text/css"),
+        "plots.js": _Asset(html.script(), "text/javascript"),
+        "live.js": _Asset(read("live.js"), "text/javascript"),
+    }

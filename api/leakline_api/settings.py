@@ -1,0 +1,38 @@
+"""What an administrator decides about the service."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+__all__ = ["Address", "ArchiveLimits", "Settings"]
+
+Address = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class ArchiveLimits:
+    posted_bytes: int = 256 << 20
+    unpacked_bytes: int = 2 << 30
+    members: int = 200_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    listen: Address = ("127.0.0.1", 8000)
+    public_url: str | None = None
+    """Where users reach the service, if not at ``listen``."""
+    database_url: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    workers: int | None = None
+    scheduler_listen: Address | None = None
+    """Where workers that run elsewhere find the scheduler. No local worker is then started."""
+    concurrent_runs: int = 4
+    repositories: tuple[str, ...] = ()
+    """Beginnings of repository addresses that are allowed beside ``https://``."""
+    example: bool = False
+    limits: ArchiveLimits = ArchiveLimits()
+
+    @property
+    def scratch(self) -> Path:
+        """Where archives are unpacked. Emptied at each start."""
+        return self.data / "unpacked-archives"

@@ -1,0 +1,1 @@
+"""What the service keeps in Postgres. The caller owns the transaction."""

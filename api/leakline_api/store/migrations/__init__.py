@@ -1,0 +1,1 @@
+"""Alembic's migrations. ``python -m leakline_api.store.migrations MESSAGE`` drafts one."""

@@ -1,0 +1,175 @@
+"""Designs, archives and a running service, for the tests."""
+
+import contextlib
+import io
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+import zipfile
+from pathlib import Path
+
+import httpx
+import psutil
+
+DESIGN = {path.name: path.read_bytes() for path in Path(__file__).with_name("key_add").iterdir()}
+
+# Its masked variant goes on for hours.
+ENDLESS = DESIGN | {
+    "leakline.yml": DESIGN["leakline.yml"].replace(b"traces: 2000}", b"traces: 1000000000}")
+}
+
+LEAKLINE = [sys.executable, "-c", "import sys, leakline.cli; sys.exit(leakline.cli.main())"]
+
+
+class Link(str):
+    """The target of a symbolic link, in the place of a file's content."""
+
+
+def tar_of(files, mode="w:gz"):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            if isinstance(content, Link):
+                entry.type, entry.linkname = tarfile.SYMTYPE, content
+                archive.addfile(entry)
+            else:
+                entry.size = len(content)
+                archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def zip_of(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o120777 if isinstance(content, Link) else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def git(repository, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    return subprocess.check_output(["git", *identity, *arguments], cwd=repository, env=env)
+
+
+def commit_files(repository, files):
+    """Make a repository with one commit, and return its hash."""
+    repository.mkdir(parents=True)
+    for name, content in files.items():
+        (repository / name).write_bytes(content)
+    git(repository, "init", "--quiet", "--initial-branch=main")
+    git(repository, "add", ".")
+    git(repository, "commit", "--quiet", "--message=Add a design")
+    return git(repository, "rev-parse", "HEAD").decode().strip()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def until(look, what, seconds=300):
+    """The first true value that ``look`` returns. The limit only keeps a hang from lasting."""
+    deadline = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.2)
+    return seen
+
+
+class Client(httpx.Client):
+    def __init__(self, url, token):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False)
+        self.url, self.token = url, token
+
+    def post_archive(self, project, archive, **fields):
+        files = {"archive": ("design", archive)}
+        return self.post(f"/api/v1/projects/{project}/runs", files=files, data=fields)
+
+    def submit(self, project, archive, **fields):
+        response = self.post_archive(project, archive, **fields)
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def run(self, run):
+        return self.get(f"/api/v1/runs/{run['id']}").raise_for_status().json()
+
+    def wait(self, run, condition=lambda run: False, seconds=300):
+        """The run, once it has ended or meets the condition."""
+
+        def look():
+            now = self.run(run)
+            return now if now["finished_at"] or condition(now) else None
+
+        return until(look, f"run {run['id']}", seconds)
+
+    def history(self, project, **query):
+        return self.get(f"/api/v1/projects/{project}/runs", params=query).raise_for_status().json()
+
+
+def is_tracing(run):
+    return any(step["state"] == "running" and step["done"] for step in run["progress"])
+
+
+class Service:
+    """``leakline serve`` as a process."""
+
+    def __init__(self, process, log):
+        self.process, self._log = process, log
+        self.url = until(self._announced, "the service to start")
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def _announced(self):
+        assert self.process.poll() is None, self.output
+        found = re.search(r"leakline is at (\S+)\n", self.output)
+        return found and found[1]
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def environment(**variables):
+    ours = ("DATABASE_URL", "LEAKLINE_TOKEN")
+    kept = {name: value for name, value in os.environ.items() if name not in ours}
+    return kept | {name: str(value) for name, value in variables.items()}
+
+
+@contextlib.contextmanager
+def serving(data, *options, **variables):
+    log = data.with_suffix(".log")
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            [*LEAKLINE, "serve", "--port=0", f"--data={data}", *options],
+            env=environment(**variables),
+            stdout=file,
+            stderr=file,
+            process_group=0,
+        )
+    try:
+        yield Service(process, log)
+    finally:
+        process.send_signal(signal.SIGTERM)
+        try:
+            process.wait(120)
+        finally:
+            process.kill()
+            print(log.read_text())

@@ -1,0 +1,117 @@
+import io
+import random
+import tarfile
+
+import pytest
+from service_support import DESIGN, Link, commit_files, git, tar_of, zip_of
+
+from leakline.errors import InputError
+from leakline_api import uploads
+from leakline_api.settings import ArchiveLimits
+
+LIMITS = ArchiveLimits(unpacked_bytes=1 << 20, members=10)
+
+both_kinds = pytest.mark.parametrize("pack", [tar_of, zip_of])
+
+
+@pytest.fixture
+def unpack(tmp_path_factory):
+    """Gives the names at the top of an archive, and its commit."""
+    parent = tmp_path_factory.mktemp("uploads")
+
+    def unpack(archive, manifest="leakline.yml"):
+        with uploads.workspace(parent) as workspace:
+            workspace.file.write(archive)
+            checkout = workspace.unpack(manifest, LIMITS)
+            return {path.name for path in checkout.root.iterdir()}, checkout.commit
+
+    yield unpack
+    assert list(parent.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["tar", "tar.gz", "zip"])
+@pytest.mark.parametrize("prefix", ["", "design-main/"])
+def test_git_archive_gives_its_files_and_its_commit(unpack, tmp_path, kind, prefix):
+    commit = commit_files(tmp_path / "design", DESIGN)
+    archive = git(tmp_path / "design", "archive", f"--format={kind}", f"--prefix={prefix}", "HEAD")
+    assert unpack(archive) == (set(DESIGN), commit)
+
+
+@both_kinds
+def test_a_lone_folder_stays_when_the_manifest_path_names_it(unpack, pack):
+    assert unpack(pack({"hw/leakline.yml": b""}), "hw/leakline.yml") == ({"hw"}, None)
+
+
+@both_kinds
+def test_a_link_may_lead_anywhere_inside(unpack, pack):
+    assert unpack(pack({"a/link": Link("../b/file"), "b/file": b""}))[0] == {"a", "b"}
+
+
+@both_kinds
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"../escaped": b""}, r'"\.\./escaped" is outside it'),
+        ({"a/../../escaped": b""}, "is outside it"),
+        ({"link": Link("../escaped")}, "links to"),
+        ({"top/link": Link("../escaped"), "top/leakline.yml": b""}, "links to"),
+        ({"here": Link("."), "link": Link("here/..")}, "links to"),
+        ({"link": Link(".."), "link/escaped": b""}, "through a link"),
+        ({"a": b"", "a/b": b""}, "one name"),
+        ({"x" * 256: b""}, "too long"),
+        ({"x/" * 101 + "file": b""}, "too long"),
+    ],
+)
+def test_a_bad_member_is_refused(unpack, pack, files, message):
+    with pytest.raises(InputError, match=f"^the archive is refused: .*{message}"):
+        unpack(pack(files))
+
+
+@both_kinds
+def test_an_absolute_path_is_refused(unpack, pack, tmp_path):
+    for files in ({str(tmp_path / "escaped"): b""}, {"link": Link(tmp_path)}):
+        with pytest.raises(InputError, match="outside it"):
+            unpack(pack(files))
+    assert list(tmp_path.iterdir()) == []
+
+
+@both_kinds
+def test_size_and_members_are_bounded(unpack, pack):
+    with pytest.raises(uploads.TooLargeError, match="unpacks to more than 1 MiB"):
+        unpack(pack({"a": bytes(600_000), "b": bytes(600_000)}))
+    with pytest.raises(uploads.TooLargeError, match="more than 10 members"):
+        unpack(pack({str(number): b"" for number in range(11)}))
+
+
+def test_a_hard_link_counts_as_a_copy(unpack):
+    buffer = io.BytesIO(tar_of({"a": bytes(600_000)}, "w"))
+    link = tarfile.TarInfo("b")
+    link.type, link.linkname = tarfile.LNKTYPE, "a"
+    with tarfile.open(fileobj=buffer, mode="a") as archive:
+        archive.addfile(link)
+    with pytest.raises(uploads.TooLargeError):
+        unpack(buffer.getvalue())
+
+
+def test_a_huge_header_is_refused(unpack):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", pax_headers={"comment": "x" * (2 << 20)}) as tar:
+        tar.addfile(tarfile.TarInfo("file"))
+    with pytest.raises(InputError, match="not a sound"):
+        unpack(buffer.getvalue())
+
+
+@pytest.mark.parametrize(
+    "sound", [tar_of(DESIGN), tar_of(DESIGN, "w"), zip_of(DESIGN)], ids=["gz", "tar", "zip"]
+)
+def test_damage_gives_an_input_error_and_nothing_worse(unpack, sound):
+    chance, refused = random.Random(1), 0
+    for _ in range(200):
+        damaged = bytearray(sound[: chance.choice([None, chance.randrange(1, len(sound))])])
+        for _ in range(3):
+            damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+        try:
+            unpack(damaged)
+        except InputError:
+            refused += 1
+    assert refused > 0

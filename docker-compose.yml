@@ -1,0 +1,102 @@
+# leakline as three services from one image. docs/service.md lists the variables.
+
+x-service: &service
+  image: ${COMPOSE_PROJECT_NAME}-leakline
+  pull_policy: never
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+# No way out, and no address for the host, so only the network's members can reach each other.
+x-closed: &closed
+  internal: true
+  driver_opts:
+    com.docker.network.bridge.inhibit_ipv4: "true"
+
+services:
+  # It has no password: only api is on its network.
+  db:
+    <<: *service
+    command: [leakline, database, --data=/var/lib/leakline]
+    stop_signal: SIGINT
+    stop_grace_period: 1m
+    networks: [database]
+    volumes: ["db:/var/lib/leakline"]
+    healthcheck:
+      test: [CMD, pg_isready, --quiet, --host=db, --username=leakline, --dbname=postgres]
+      interval: 5s
+      start_period: 5m
+
+  api:
+    <<: *service
+    pull_policy: build
+    build:
+      context: .
+      dockerfile: docker/Dockerfile
+      args:
+        BASE_IMAGE: ${BASE_IMAGE:-debian:bookworm-slim}
+      secrets: [ca_bundle, pip_config, cargo_config, index_env]
+    command:
+      - leakline
+      - serve
+      - --example
+      - --data=/var/lib/leakline/data
+      - --host=0.0.0.0
+      - --url=${LEAKLINE_URL:-http://127.0.0.1:${LEAKLINE_PORT:-8000}}
+      - --scheduler-listen=scheduler:8786
+      - --allow-repository=${LEAKLINE_ALLOW_REPOSITORY:-}
+    stop_grace_period: 30s
+    environment:
+      DATABASE_URL: postgresql://leakline@db/postgres
+      LEAKLINE_TOKEN: ${LEAKLINE_TOKEN:-}
+    # It downloads the libraries that manifests name.
+    secrets: [ca_bundle, pip_config, index_env]
+    ports: ["${LEAKLINE_HOST:-127.0.0.1}:${LEAKLINE_PORT:-8000}:8000"]
+    networks:
+      default:
+      database:
+      cluster:
+        # The scheduler listens on this name, and so on this network alone.
+        aliases: [scheduler]
+    volumes: ["api:/var/lib/leakline"]
+    depends_on:
+      db: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, curl, --silent, --fail, --noproxy, "*", "http://127.0.0.1:8000/healthz"]
+      interval: 5s
+      start_period: 5m
+
+  # A worker ends when it loses the scheduler, and Docker starts it again.
+  worker:
+    <<: *service
+    command:
+      - python
+      - -m
+      - distributed.cli.dask_worker
+      - tcp://scheduler:8786
+      - --nworkers=${LEAKLINE_WORKERS:-auto}
+      - --nthreads=1
+      - --memory-limit=0
+      - --no-dashboard
+    networks: [cluster]
+    volumes: [/var/lib/leakline]
+    depends_on: [api]
+
+networks:
+  database: *closed
+  cluster: *closed
+
+volumes:
+  db:
+  api:
+
+secrets:
+  ca_bundle:
+    file: ${SSL_CERT_FILE:-/dev/null}
+  pip_config:
+    file: ${PIP_CONFIG_FILE:-/dev/null}
+  cargo_config:
+    file: ${LEAKLINE_CARGO_CONFIG:-/dev/null}
+  index_env:
+    file: ${LEAKLINE_INDEX_ENV:-/dev/null}
