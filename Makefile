@@ -65,7 +65,7 @@ $(EXTENSION): $(BIN)/pip pyproject.toml $(PINS) $(RUST_SOURCES)
 	@echo "Installing leakline into .venv. The first time takes a few minutes."
 	$(INSTALL) pip
 	$(INSTALL) --build-constraint $(PINS) --editable .
-	@touch $@
+	@test -s $@ && touch $@
 
 $(DEV): $(BIN)/pip pyproject.toml $(PINS) | $(EXTENSION)
 	$(INSTALL) --build-constraint $(PINS) --editable '.[dev]'

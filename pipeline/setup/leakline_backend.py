@@ -1,6 +1,15 @@
-"""setuptools' build backend, with a Rust toolchain supplied where the machine has none."""
+"""setuptools' build backend, which here also supplies Rust and puts the example into a wheel.
 
-from collections.abc import Mapping
+A ``cmdclass`` in pyproject.toml cannot do this: it silently displaces setuptools-rust's commands.
+"""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import rust_toolchain
 from setuptools import build_meta
@@ -24,6 +33,17 @@ __all__ = [
 
 Settings = Mapping[str, str | list[str] | None] | None
 
+_EXAMPLE_FILES = ("leakline.yml", "fusesoc.core")
+_EXAMPLE_FOLDERS = ("hw", "sw")
+
+_OPTIONS = """\
+[build]
+build_base = {0}
+build_lib = {0}/lib
+[bdist_wheel]
+py_limited_api = cp311
+"""
+
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
     return [] if rust_toolchain.is_usable() else rust_toolchain.INSTALLER_REQUIREMENTS
@@ -35,12 +55,35 @@ get_requires_for_build_editable = get_requires_for_build_wheel
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    rust_toolchain.provide()
-    return str(build_meta.build_wheel(wheel_directory, config_settings, metadata_directory))
+    with _building() as contents:
+        example = contents / "leakline" / "example"
+        for name in _EXAMPLE_FOLDERS:
+            shutil.copytree(name, example / name, ignore=shutil.ignore_patterns("__pycache__"))
+        for name in _EXAMPLE_FILES:
+            shutil.copyfile(name, example / name)
+        return str(build_meta.build_wheel(wheel_directory, config_settings, metadata_directory))
 
 
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
+    # A general caution about folders named like the package, of which the top level has none.
+    warnings.filterwarnings("ignore", "Editable installation")
+    # As in a wheel. The Makefile knows the extension by this name.
+    os.environ["SETUPTOOLS_EXT_SUFFIX"] = ".abi3.so"
+    with _building():
+        return str(build_meta.build_editable(wheel_directory, config_settings, metadata_directory))
+
+
+@contextlib.contextmanager
+def _building() -> Iterator[Path]:
+    """Yields the folder that becomes the wheel. It is new, so no deleted module lingers in it."""
     rust_toolchain.provide()
-    return str(build_meta.build_editable(wheel_directory, config_settings, metadata_directory))
+    with tempfile.TemporaryDirectory() as folder:
+        options = Path(folder, "options.cfg")
+        options.write_text(_OPTIONS.format(folder))
+        os.environ["DIST_EXTRA_CONFIG"] = str(options)
+        try:
+            yield Path(folder, "lib")
+        finally:
+            del os.environ["DIST_EXTRA_CONFIG"]
