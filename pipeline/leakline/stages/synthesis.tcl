@@ -40,8 +40,9 @@ yosys opt_expr -full
 yosys opt_dff -nosdff
 yosys opt_clean -purge
 
-# Yosys's own ABC script, less its sequential steps, as ABC is given no registers. Without the
-# buffering and sizing at the end, a net of large fan-out makes the critical path five times longer.
+# Local rewriting and mapping for area, so that a change in one place leaves the rest as it was.
+# With the dc2 and dch of Yosys's own script, changing a few gates moves a processor's area by 1%.
+# Without the buffering and sizing, nets of large fan-out would make up most of the critical path.
 # The script is inline because Yosys hands ABC a file's absolute path unquoted.
 set constraints [open $work/abc.constr w]
 puts $constraints "set_driving_cell BUF_X1\nset_load 3.9"
@@ -49,8 +50,7 @@ close $constraints
 yosys dfflibmap -liberty $library
 yosys abc -liberty $library -script +[join [list \
     "read_constr $work/abc.constr" \
-    strash {&get -n} {&fraig -x} &put dc2 strash \
-    {&get -n} {&dch -f} &nf &put \
+    strash rewrite refactor rewrite {amap -m} \
     {buffer -p} upsize dnsize \
 ] ";"]
 
