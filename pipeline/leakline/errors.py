@@ -4,7 +4,18 @@ import difflib
 from collections.abc import Iterable
 from typing import ClassVar, Literal
 
-__all__ = ["CheckError", "ErrorKind", "InputError", "LeaklineError", "ToolError", "suggest"]
+__all__ = [
+    "EXIT_STATUS",
+    "CheckError",
+    "ErrorKind",
+    "InputError",
+    "Key",
+    "LeaklineError",
+    "ToolError",
+    "suggest",
+]
+
+Key = str | int
 
 ErrorKind = Literal["check", "input", "tool"]
 
@@ -15,6 +26,14 @@ class LeaklineError(Exception):
     """A failure whose message is written for the user, so no traceback is shown."""
 
     kind: ClassVar[ErrorKind]
+
+    def __init__(self, message: str, at: tuple[Key, ...] | None = None) -> None:
+        """``at`` is the path to the key of a variant that is to blame.
+
+        Stages know no line numbers, so that moving a line rebuilds nothing. The variant adds them.
+        """
+        super().__init__(message)
+        self.at = at
 
     @property
     def exit_status(self) -> int:

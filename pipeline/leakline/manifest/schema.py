@@ -1,0 +1,256 @@
+"""The keys of leakline.yml. docs/leakline.schema.json is made from these classes."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from leakline.manifest.scalars import (
+    Count,
+    Identifier,
+    Name,
+    Natural,
+    Scalar,
+    VerilogLiteral,
+    listed,
+)
+
+__all__ = [
+    "Bus",
+    "Drive",
+    "Firmware",
+    "Import",
+    "LeakageTest",
+    "Library",
+    "ManifestSpec",
+    "Section",
+    "Step",
+    "Value",
+    "VariantSpec",
+]
+
+_Paths = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)]
+_Operands = Annotated[
+    list[Scalar], BeforeValidator(listed, json_schema_input_type=list[Scalar] | Scalar)
+]
+_Assignment = dict[str, Scalar]
+
+_WIDEST_VALUE = 1 << 20
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    def exactly_one(self, *keys: str) -> None:
+        given = [key for key in keys if key in self.model_fields_set]
+        if len(given) != 1:
+            found = " and ".join(given) or "none of them"
+            raise ValueError(f"expected one of {', '.join(keys)}; got {found}")
+
+
+class Library(Section):
+    """Where cores and sources are."""
+
+    pypi: str | None = None
+    crate: str | None = None
+    git: str | None = None
+    folder: str | None = None
+    version: Scalar | None = None
+    sha256: Scalar | None = None
+    commit: Scalar | None = None
+    path: str = "."
+    """The folder inside the package or repository that is the library."""
+    cores: _Paths = []
+    """Core files that describe the library, in place of any that it has."""
+
+    @model_validator(mode="after")
+    def _pinned(self) -> Self:
+        self.exactly_one("pypi", "crate", "git", "folder")
+        needed = () if self.folder else ("commit",) if self.git else ("version", "sha256")
+        if missing := [key for key in needed if getattr(self, key) is None]:
+            raise ValueError(f"needs {' and '.join(missing)}, so that it cannot change unseen")
+        return self
+
+
+class Value(Section):
+    """Named data."""
+
+    bits: Count | None = None
+    """Written as an integer."""
+    bytes: Count | None = None
+    """Written as hex text."""
+    shares: Count = 1
+    """Split by XOR, afresh in each trace."""
+    random: bool = False
+    """A seed or a mask, which ``randomness: off`` makes zero."""
+    endian: Literal["big", "little"] = "big"
+    layout: Literal["packed", "interleaved"] = "packed"
+    output: bool = False
+    """For firmware: the symbol is read at the end, not written at the start."""
+
+    @model_validator(mode="after")
+    def _sized(self) -> Self:
+        self.exactly_one("bits", "bytes")
+        if self.width * self.shares > _WIDEST_VALUE:
+            raise ValueError(f"has over {_WIDEST_VALUE:,} bits with all its shares")
+        return self
+
+    @property
+    def width(self) -> int:
+        return self.bits or 8 * (self.bytes or 0)
+
+
+class Step(Section):
+    """One thing that the test bench does."""
+
+    set: _Assignment | None = None
+    cycles: Natural | None = None
+    wait: _Assignment | None = None
+    read: _Assignment | None = None
+    send: dict[str, _Operands] | None = None
+    receive: dict[str, _Operands] | None = None
+    repeat: Count | None = None
+    together: "list[Annotated[list[Step], BeforeValidator(listed)]] | None" = None
+    mark: Name | None = None
+    limit: Count | None = None
+    """The most cycles that ``wait``, ``send`` or ``receive`` may wait."""
+    steps: "list[Step] | None" = None
+    """What ``repeat`` repeats."""
+
+    @model_validator(mode="after")
+    def _one_action(self) -> Self:
+        self.exactly_one(*(key for key in type(self).model_fields if key not in ("limit", "steps")))
+        if (self.repeat is None) != (self.steps is None):
+            raise ValueError("repeat and steps go together")
+        if self.limit and not (self.wait or self.send or self.receive):
+            raise ValueError("limit goes with wait, send or receive")
+        return self
+
+
+class Bus(Section):
+    """A processor's way to memory. The first bus is the one that fetches instructions."""
+
+    protocol: Literal["obi", "valid-ready"]
+    prefix: str = ""
+    """Ports are found as prefix + signal, with or without ``_i`` or ``_o``."""
+    ports: dict[str, str] = {}
+    """The port of each signal that is named otherwise."""
+
+
+class Drive(Section):
+    """How one trace is run."""
+
+    clock: str | dict[str, Scalar] | None = None
+    reset: _Assignment = {}
+    """The level at which each port resets the design."""
+    reset_cycles: Count = 4
+    tie: _Assignment = {}
+    """Ports that hold a constant, during reset too."""
+    random: _Paths = []
+    """Ports that get fresh bits every cycle."""
+    setup: list[Step] = []
+    warmup: Annotated[Natural, Field(le=1000)] = 0
+    steps: list[Step] = []
+    buses: list[Bus] = []
+    trap: _Assignment = {}
+    """The level at which a processor's port says that it has trapped."""
+    limit: Count | None = None
+    """The most cycles that a step may wait, or that firmware may run."""
+
+
+class Memory(Section):
+    base: Natural = 0
+    size: Annotated[Count, Field(le=1 << 28, multiple_of=4)] = 0x40000
+
+
+class Firmware(Section):
+    """What a processor runs."""
+
+    sources: _Paths = []
+    include: _Paths = []
+    core: str | None = None
+    target: Name | None = None
+    elf: str | None = None
+    march: Name | None = None
+    defines: dict[Identifier, Scalar] = {}
+    memory: Memory = Memory()
+
+    @model_validator(mode="after")
+    def _buildable(self) -> Self:
+        self.exactly_one("sources", "core", "elf")
+        if not (self.elf or self.march):
+            raise ValueError("needs march, such as rv32imc_zicsr")
+        return self
+
+
+class LeakageTest(Section):
+    """A fixed-versus-random test."""
+
+    fixed: dict[str, Scalar | list[Scalar]] | list[_Assignment]
+    """Values that one group holds fixed and the other draws at random."""
+    constant: _Assignment = {}
+    traces: Count = 100_000
+    order: Count = 1
+    points: Annotated[Count, Field(le=2)] = 1
+    model: Literal["toggles", "glitches", "probing"] = "toggles"
+    engine: Literal["vcd", "netlist"] | None = None
+    granularity: Literal["design", "module", "signal"] = "module"
+    scope: _Paths = []
+    exclude: object = None
+    hold: _Assignment = {}
+    randomness: Literal["on", "off"] = "on"
+    expect: Literal["leak", "no-leak"] = "no-leak"
+
+
+class VariantSpec(Section):
+    """One design in one configuration."""
+
+    extends: Name | None = None
+    """A variant whose keys this one starts from. Mappings merge, and null removes a key."""
+    sources: _Paths = []
+    include: _Paths = []
+    core: str | None = None
+    target: Name | None = None
+    top: Identifier | None = None
+    parameters: dict[Identifier, VerilogLiteral] = {}
+    defines: dict[Identifier, Scalar] = {}
+    baseline: Name | None = None
+    operations: Count = 1
+    values: dict[Identifier, Value] = {}
+    drive: Drive
+    firmware: Firmware | None = None
+    vectors: list[_Assignment] = []
+    reference: str | None = None
+    """A built-in algorithm, or ``file.py:function``."""
+    leakage: dict[Name, LeakageTest] = {}
+    waivers: list[dict[str, object]] = []
+    budgets: _Assignment = {}
+
+    @model_validator(mode="after")
+    def _has_a_design(self) -> Self:
+        self.exactly_one("sources", "core")
+        if not (self.top or self.target):
+            raise ValueError("needs top, the module that is measured")
+        return self
+
+
+class Import(Section):
+    """Variants from another manifest."""
+
+    manifest: str
+    variants: list[Name] | dict[Name, object] | None = None
+    """Which ones, if not all. As a mapping, each with keys that override its own."""
+
+
+def _import(value: object) -> object:
+    return {"manifest": value} if isinstance(value, str) else value
+
+
+class ManifestSpec(Section):
+    """leakline.yml"""
+
+    project: Name
+    imports: list[
+        Annotated[Import, BeforeValidator(_import, json_schema_input_type=Import | str)]
+    ] = []
+    libraries: dict[Name, Library] = {}
+    variants: dict[Name, object] = {}

@@ -1,0 +1,96 @@
+"""Checking a part of the document against the schema, and saying so in the user's terms."""
+
+import re
+import typing
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic.json_schema import models_json_schema
+from pydantic_core import ErrorDetails
+
+from leakline.errors import Key, suggest
+from leakline.manifest.document import Node
+from leakline.manifest.schema import ManifestSpec, Section, VariantSpec
+
+__all__ = ["dotted", "json_schema", "validate"]
+
+_S = TypeVar("_S", bound=Section)
+
+_EXPECTED = {
+    "bool": "true or false",
+    "dict": "a mapping",
+    "list": "a list",
+    "model": "a mapping",
+    "string": "a single value",
+}
+
+
+def validate(section: type[_S], node: Node, subject: str) -> _S:
+    """``subject`` is how messages name the node, such as ``variant "masked"``."""
+    try:
+        return section.model_validate(node.plain())
+    except ValidationError as failure:
+        # A misspelt key also makes the right one missing, and is the better thing to report.
+        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    raise node.find(error["loc"]).place.error(_explain(section, node, subject, error))
+
+
+def dotted(path: tuple[Key, ...]) -> str:
+    """``drive.steps[2].set``"""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It is looser than :func:`validate`, as a variant may inherit required keys."""
+    _, schema = models_json_schema([(ManifestSpec, "validation"), (VariantSpec, "validation")])
+    definitions = schema["$defs"]
+    for name in ("VariantSpec", "LeakageTest"):
+        del definitions[name]["required"]
+    top = definitions.pop("ManifestSpec")
+    variant = {"$ref": "#/$defs/VariantSpec"}
+    top["properties"]["variants"] = {"type": "object", "additionalProperties": variant}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": definitions}
+
+
+def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetails) -> str:
+    path, kind = error["loc"], error["type"]
+    # Pydantic's path also names the members of a union, which the user never wrote.
+    written = tuple(
+        key for end, key in enumerate(path) if node.find(path[: end + 1]) is not node.find(path[:end])
+    )
+    if kind in ("extra_forbidden", "missing"):
+        parent = written[:-1] if kind == "extra_forbidden" else written
+        where = f" in {dotted(parent)}" if parent else ""
+        if kind == "missing":
+            return f'{subject} needs "{path[-1]}"{where}.'
+        keys = _section_at(section, path[:-1]).model_fields
+        return f'{subject} has the unknown key "{path[-1]}"{where}.{suggest(str(path[-1]), keys)}'
+    where = f"{subject}, {dotted(written)}" if written else subject
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
+        return f'{where}: "{error["input"]}" is not known.{suggest(str(error["input"]), choices)}'
+    if expected := _EXPECTED.get(kind.partition("_")[0]):
+        shapes = {dict: "a mapping", list: "a list", type(None): "nothing"}
+        got = shapes.get(type(error["input"]), f'"{error["input"]}"')
+        return f"{where}: expected {expected}, got {got}."
+    return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+
+
+def _section_at(section: type[Section], path: tuple[Key, ...]) -> type[Section]:
+    named = False  # Whether the next key is a name that the user chose.
+    for key in path:
+        if isinstance(key, str) and not named and key in section.model_fields:
+            annotation = section.model_fields[key].annotation
+            section = next(_sections_in(annotation), section)
+            named = typing.get_origin(annotation) is dict
+        else:
+            named = False
+    return section
+
+
+def _sections_in(annotation: object) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _sections_in(argument)

@@ -1,0 +1,195 @@
+// Clock, reset and the observed window: what blocks and processors have in common.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "fresh.h"
+#include "io.h"
+#include "model.h"
+
+constexpr uint32_t kNone = UINT32_MAX;
+
+// Thrown when a trace cannot go on. leakline/sim/faults.py has the same numbers, and the messages.
+struct Fault {
+  enum Kind : uint32_t {
+    kNoFault, kWait, kTrap, kAddress, kLimit, kExit, kNoWindow, kWindowOrder, kRestart, kTrapPort
+  };
+  Kind kind = kNoFault;
+  uint32_t details[3] = {};
+};
+
+// Bits of a little-endian byte string.
+struct Bits {
+  const uint8_t* bytes;
+  uint32_t offset;
+
+  bool operator[](uint32_t index) const { return bytes[(offset + index) / 8] >> (offset + index) % 8 & 1; }
+};
+
+inline void copy_bits(uint8_t* to, uint32_t offset, Bits from, uint32_t width) {
+  uint32_t index = 0;
+  if (offset % 8 == 0 && from.offset % 8 == 0) {
+    std::memcpy(to + offset / 8, from.bytes + from.offset / 8, width / 8);
+    index = width / 8 * 8;
+  }
+  for (; index < width; ++index) {
+    const uint32_t bit = offset + index;
+    to[bit / 8] = (to[bit / 8] & ~(1u << bit % 8)) | from[index] << bit % 8;
+  }
+}
+
+// Some bits of a port.
+struct Pin {
+  uint32_t port, offset, width;
+};
+
+// A pin, and the offset in the program's constants of the value that it has or is given.
+struct Level {
+  Pin pin;
+  uint32_t constant;
+};
+
+class Bench {
+ public:
+  Bench(Requests& program, Waveform& waveform)
+      : waveform_{waveform},
+        constants_{program.list<uint8_t>()},
+        clock_{program.one()},
+        reset_cycles_{program.one()},
+        ties_{program.list<Level>()},
+        asserted_{program.list<Level>()},
+        released_{program.list<Level>()},
+        random_{program.list<Pin>()} {}
+
+  Fresh fresh;
+
+  void attach(std::vector<Port> ports) { ports_ = std::move(ports); }
+
+  Bits constant(uint32_t offset) const { return {constants_.data(), offset}; }
+  Bits bits(Pin pin) const { return {ports_[pin.port].bytes, pin.offset}; }
+
+  bool holds(Level level) const {
+    for (uint32_t index = 0; index < level.pin.width; ++index) {
+      if (bits(level.pin)[index] != constant(level.constant)[index]) return false;
+    }
+    return true;
+  }
+
+  // The low 32 bits of a port, or 0 for kNone.
+  uint32_t word(uint32_t port) const {
+    uint32_t value = 0;
+    if (port == kNone) return value;
+    std::memcpy(&value, ports_[port].bytes, std::min(4u, (ports_[port].width + 7) / 8));
+    return value;
+  }
+
+  uint32_t width(uint32_t port) const { return ports_[port].width; }
+
+  // The pin changes with the next rising edge, and `value` must last until then.
+  void set(Pin pin, Bits value) { changes_.push_back({pin, value}); }
+
+  void reset() {
+    for (const auto& levels : {ties_, released_, asserted_}) {
+      for (Level level : levels) set(level.pin, constant(level.constant));
+      apply();
+    }
+    for (uint32_t count = 0; count < reset_cycles_; ++count) cycle();
+    for (Level level : released_) set(level.pin, constant(level.constant));
+    cycle();
+  }
+
+  // Whether windows go to the waveform from now on.
+  void trace(bool traced) { traced_ = traced; }
+
+  // Returns to the snapshot. `key` is for fresh randomness, or null for none.
+  void begin_trace(const uint8_t* key) {
+    fresh.restart(key);
+    model::restore(fresh.word());
+    window_ = 0;
+  }
+
+  // Inputs change together with the flip-flops, as if they came from flip-flops themselves.
+  // Changed before or after the edge, a share on a port would meet its partner in a register.
+  void cycle() {
+    drive_clock(1);
+    for (Pin pin : random_) {
+      for (uint32_t low = 0; low < pin.width; low += 32) {
+        const uint32_t word = fresh.word();
+        const Bits value{reinterpret_cast<const uint8_t*>(&word), 0};
+        copy_bits(ports_[pin.port].bytes, pin.offset + low, value, std::min(32u, pin.width - low));
+      }
+    }
+    if (!changes_.empty() || !random_.empty()) apply();
+    dump();
+    drive_clock(0);
+    dump();
+    window_ += open_;
+  }
+
+  void open_window() {
+    open_ = true;
+    dump();
+    comment("open " + std::to_string(time_));
+  }
+
+  void close_window() {
+    open_ = false;
+    comment("close " + std::to_string(window_));
+  }
+
+  void abandon_trace() { comment("fault"); }
+  uint32_t window_cycles() const { return window_; }
+
+ private:
+  struct Change {
+    Pin pin;
+    Bits value;
+  };
+
+  void apply() {
+    for (const auto& [pin, value] : changes_) copy_bits(ports_[pin.port].bytes, pin.offset, value, pin.width);
+    changes_.clear();
+    model::eval();
+  }
+
+  void drive_clock(uint8_t level) {
+    if (clock_ == kNone) return;
+    *ports_[clock_].bytes = level;
+    model::eval();
+  }
+
+  void dump() {
+    if (open_ && traced_) model::dump(time_++);
+  }
+
+  void comment(const std::string& text) {
+    if (!traced_) return;
+    model::flush();
+    waveform_.comment(text);
+  }
+
+  std::vector<Port> ports_;
+  Waveform& waveform_;
+  const std::vector<uint8_t> constants_;
+  const uint32_t clock_, reset_cycles_;
+  const std::vector<Level> ties_, asserted_, released_;
+  const std::vector<Pin> random_;
+  std::vector<Change> changes_;
+  uint64_t time_ = 0;
+  uint32_t window_ = 0;
+  bool open_ = false, traced_ = false;
+};
+
+// How one kind of design is run.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+  // Brings the design from reset to the state that every trace starts from.
+  virtual void boot() = 0;
+  // `inputs` is a frame after its key. Unless `finish`, it may stop when the window closes.
+  virtual void run(const uint8_t* inputs, uint8_t* outputs, bool finish) = 0;
+};

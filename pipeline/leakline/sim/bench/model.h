@@ -1,0 +1,27 @@
+// The verilated design. Only model.cpp knows its classes, so the rest is compiled once for all.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+class VerilatedVcdFile;
+
+struct Port {
+  uint8_t* bytes;  // Little-endian, with the unused high bits zero.
+  uint32_t width;
+};
+
+namespace model {
+
+// Makes the design and writes the VCD's declarations. Returns the ports in the order of ports.inc.
+std::vector<Port> create(VerilatedVcdFile* waveform);
+
+void eval();
+void dump(uint64_t time);
+void flush();
+
+// One snapshot of every flip-flop, memory and input. `seed` is for the design's own $urandom.
+void save();
+void restore(uint32_t seed);
+
+}  // namespace model

@@ -1,0 +1,155 @@
+// The memory and the registers that a processor's buses reach. sw/runtime is the firmware's side.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "bench.h"
+
+class Processor final : public Driver {
+ public:
+  Processor(Requests& program, Bench& bench)
+      : bench_{bench},
+        limit_{program.one()},
+        base_{program.one()},
+        memory_(program.one()),
+        buses_{program.list<Bus>()},
+        responses_(buses_.size()),
+        traps_{program.list<Level>()},
+        inputs_{program.list<Symbol>()},
+        outputs_{program.list<Symbol>()} {
+    const auto image = program.list<uint8_t>();
+    std::memcpy(memory_.data(), image.data(), image.size());
+  }
+
+  void boot() override {
+    run_until([this] { return phase_ != kBooting; });
+    snapshot_ = memory_;
+  }
+
+  void run(const uint8_t* inputs, uint8_t* outputs, bool finish) override {
+    std::memcpy(memory_.data(), snapshot_.data(), memory_.size());
+    for (const auto& [address, offset, size] : inputs_) {
+      std::memcpy(&memory_[address - base_], inputs + offset, size);
+    }
+    phase_ = kReady;
+    run_until([&] { return phase_ >= (finish ? kExited : kStopped); });
+    for (const auto& [address, offset, size] : outputs_) {
+      std::memcpy(outputs + offset, &memory_[address - base_], size);
+    }
+  }
+
+ private:
+  enum Register : uint32_t {
+    kReadyRegister = 0xffffff00,
+    kStart = 0xffffff04,
+    kStop = 0xffffff08,
+    kExit = 0xffffff0c,
+    kRandom = 0xffffff10,
+    kTrapPc = 0xffffff14,
+    kTrapValue = 0xffffff18,
+    kTrapCause = 0xffffff1c,
+  };
+  enum Phase { kBooting, kReady, kStarted, kStopped, kExited };
+  enum Protocol : uint32_t { kObi, kValidReady };
+
+  // Ports, or kNone. Either protocol answers in the cycle after a request.
+  struct Bus {
+    Protocol protocol;
+    uint32_t request, grant, address, write, strobes, write_data, response, read_data;
+  };
+  struct Response {
+    uint32_t valid, data;
+  };
+  struct Symbol {
+    uint32_t address, offset, size;
+  };
+
+  template <typename Condition>
+  void run_until(Condition done) {
+    for (uint32_t cycles = 0; !done(); ++cycles) {
+      if (cycles == limit_) throw Fault{Fault::kLimit, {last_fetch_}};
+      for (Level trap : traps_) {
+        if (bench_.holds(trap)) throw Fault{Fault::kTrapPort, {last_fetch_}};
+      }
+      for (size_t index = 0; index < buses_.size(); ++index) serve(index);
+      bench_.cycle();
+    }
+  }
+
+  void serve(size_t index) {
+    static constexpr uint32_t kHigh = 1;
+    const Bus& bus = buses_[index];
+    Response& response = responses_[index];
+    const bool accepted = bus.protocol == kObi ? bench_.word(bus.grant) : !bench_.word(bus.response);
+    response.valid = bench_.word(bus.request) && accepted;
+    if (response.valid) {
+      const uint32_t address = bench_.word(bus.address) & ~3u;
+      const uint32_t strobes = bus.strobes == kNone ? 0xf : bench_.word(bus.strobes);
+      if (bench_.word(bus.protocol == kObi ? bus.write : bus.strobes)) {
+        store(address, bench_.word(bus.write_data), strobes);
+      } else {
+        response.data = load(address);
+        answer(bus.read_data, response.data);
+        if (index == 0) last_fetch_ = address;
+      }
+    }
+    answer(bus.response, response.valid);
+    if (bus.grant != kNone) answer(bus.grant, kHigh);
+  }
+
+  void answer(uint32_t port, const uint32_t& value) {
+    bench_.set({port, 0, bench_.width(port)}, {reinterpret_cast<const uint8_t*>(&value), 0});
+  }
+
+  uint8_t* word_at(uint32_t address, bool writing) {
+    if (address - base_ >= memory_.size()) throw Fault{Fault::kAddress, {last_fetch_, address, writing}};
+    return &memory_[address - base_];
+  }
+
+  uint32_t load(uint32_t address) {
+    if (address == kRandom) return bench_.fresh.word();
+    uint32_t value;
+    std::memcpy(&value, word_at(address, false), sizeof value);
+    return value;
+  }
+
+  void store(uint32_t address, uint32_t value, uint32_t strobes) {
+    switch (address) {
+      case kReadyRegister: return enter(kReady, Fault::kRestart);
+      case kStart:
+        enter(kStarted, Fault::kWindowOrder);
+        return bench_.open_window();
+      case kStop:
+        enter(kStopped, Fault::kWindowOrder);
+        return bench_.close_window();
+      case kExit:
+        if (value != 0) throw Fault{Fault::kExit, {value}};
+        return enter(kExited, Fault::kNoWindow);
+      case kTrapPc: trap_pc_ = value; return;
+      case kTrapValue: trap_value_ = value; return;
+      case kTrapCause: throw Fault{Fault::kTrap, {trap_pc_, value, trap_value_}};
+    }
+    uint8_t* bytes = word_at(address, true);
+    for (int lane = 0; lane < 4; ++lane) {
+      if (strobes >> lane & 1) bytes[lane] = value >> 8 * lane;
+    }
+  }
+
+  // Phases come once each, in order.
+  void enter(Phase phase, Fault::Kind otherwise) {
+    if (phase != phase_ + 1) throw Fault{otherwise, {last_fetch_}};
+    phase_ = phase;
+  }
+
+  Bench& bench_;
+  const uint32_t limit_, base_;
+  std::vector<uint8_t> memory_, snapshot_;
+  const std::vector<Bus> buses_;
+  std::vector<Response> responses_;
+  const std::vector<Level> traps_;
+  const std::vector<Symbol> inputs_, outputs_;
+  Phase phase_ = kBooting;
+  uint32_t last_fetch_ = 0, trap_pc_ = 0, trap_value_ = 0;
+};

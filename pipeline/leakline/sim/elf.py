@@ -1,0 +1,63 @@
+"""A firmware image: what to load, and where its variables are."""
+
+from dataclasses import dataclass
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from leakline.errors import InputError
+from leakline.store import Store, Tree
+
+__all__ = ["ELF", "Image"]
+
+ELF = "firmware.elf"
+"""The one file in a firmware's tree."""
+
+_AT = ("firmware",)
+
+
+@dataclass(frozen=True)
+class Image:
+    tree: Tree
+    segments: tuple[tuple[int, bytes], ...]
+    symbols: dict[str, tuple[int, int]]
+    """The address and the size of each global variable."""
+    code_bytes: int
+
+    @classmethod
+    def read(cls, store: Store, tree: Tree) -> "Image":
+        try:
+            with (store.path(tree) / ELF).open("rb") as file:
+                elf = ELFFile(file)
+                segments = tuple((s["p_paddr"], s.data()) for s in elf.iter_segments("PT_LOAD"))
+                sections = list(elf.iter_sections())
+                symbols = {
+                    symbol.name: (symbol["st_value"], symbol["st_size"])
+                    for section in sections
+                    if isinstance(section, SymbolTableSection)
+                    for symbol in section.iter_symbols()
+                    if symbol["st_info"]["type"] == "STT_OBJECT"
+                    and symbol["st_info"]["bind"] != "STB_LOCAL"
+                }
+        except ELFError as error:
+            raise InputError(f"has firmware that is not an ELF file: {error}.", _AT) from None
+        code = sum(s["sh_size"] for s in sections if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
+        return cls(tree, segments, symbols, code)
+
+    def contents(self, base: int, size: int) -> bytes:
+        """Memory from ``base`` to the last byte that is loaded."""
+        memory = bytearray()
+        for address, content in self.segments:
+            start, end = address - base, address - base + len(content)
+            if content and not 0 <= start <= end <= size:
+                raise InputError(
+                    f"has firmware at {address:#x} to {base + end:#x}, and memory at {base:#x} to "
+                    f"{base + size:#x}. Set firmware.memory's base and size.",
+                    _AT,
+                )
+            if content:
+                memory += bytes(max(0, end - len(memory)))
+                memory[start:end] = content
+        return bytes(memory)

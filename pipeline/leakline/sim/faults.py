@@ -1,0 +1,75 @@
+"""Words for each way in which a trace can fail. The numbers are ``Fault::Kind`` in bench.h."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+
+
+from leakline.errors import CheckError
+from leakline.sim.elf import ELF
+from leakline.sim.program import Program
+from leakline.stages.sources import as_user_paths
+from leakline.store import Store
+from leakline.tools import runner, toolchain
+
+__all__ = ["explain"]
+
+
+class _Kind(IntEnum):
+    WAIT = 1
+    TRAP = 2
+    ADDRESS = 3
+    LIMIT = 4
+    EXIT = 5
+    NO_WINDOW = 6
+    WINDOW_ORDER = 7
+    RESTART = 8
+    TRAP_PORT = 9
+
+
+_CAUSES = {
+    0: "a misaligned instruction address",
+    1: "an instruction access fault",
+    2: "an illegal instruction",
+    3: "a breakpoint",
+    4: "a misaligned load",
+    5: "a load access fault",
+    6: "a misaligned store",
+    7: "a store access fault",
+    8: "an environment call",
+    11: "an environment call",
+}
+
+
+def explain(kind: int, details: Sequence[int], program: Program, store: Store) -> CheckError:
+    first, second, third = details
+    if program.firmware is None:
+        wait = next(wait for wait in program.waits if wait.index == first)
+        return CheckError(wait.message, wait.at)
+    place = _place(store.path(program.firmware), first) if kind != _Kind.EXIT else ""
+    cause = _CAUSES.get(second, f"mcause {second:#x}")
+    hint = "\nDoes the core have every extension in march?" if second == 2 else ""
+    near = f"The last fetch was from {place}."
+    what = {
+        _Kind.TRAP: f"trapped on {cause} at pc {place}.{hint}",
+        _Kind.TRAP_PORT: f"trapped. {near}",
+        _Kind.ADDRESS: f"{'wrote' if third else 'read'} {second:#x}, outside the memory. {near}",
+        _Kind.LIMIT: f"did not finish in {program.limit:,} cycles. {near}\n"
+        "If it needs longer, raise drive.limit.",
+        _Kind.EXIT: f"returned {first} from main.",
+        _Kind.NO_WINDOW: "ended without calling both leakline_start() and leakline_stop().",
+        _Kind.WINDOW_ORDER: f"must call leakline_start() and then leakline_stop(), once each. {near}",
+        _Kind.RESTART: "started again, as after a trap with no handler. Put _zicsr in march to get one.",
+    }[_Kind(kind)]
+    return CheckError(f"has firmware that {what}", ("firmware",))
+
+
+def _place(folder: Path, address: int) -> str:
+    """The address, with its function and its source line where the image tells them."""
+    toolchain.ensure("clang")
+    command: list[str | Path] = [toolchain.program("llvm-addr2line"), "-f", "-e", ELF, hex(address)]
+    function, line, *_ = [*runner.run(command, cwd=folder).log.splitlines(), "??", "??"]
+    if function == "??":
+        return hex(address)
+    known = not line.startswith("??") and not line.endswith(":0")
+    return f"{address:#x} in {function}" + (f", {as_user_paths(line)}" if known else "")

@@ -1,0 +1,93 @@
+"""Connects a processor's buses and its firmware's symbols, for ``bench/processor.h``."""
+
+from collections.abc import Collection
+
+from leakline.errors import InputError, Key, suggest
+from leakline.manifest.schema import Bus, Firmware, VariantSpec
+from leakline.sim.elf import Image
+from leakline.sim.program import NONE, Program, blob, table, words
+from leakline.sim.values import Layout
+from leakline.sim.wiring import Wiring
+
+__all__ = ["compile_processor"]
+
+_CYCLE_LIMIT = 5_000_000
+
+# Each protocol's names for the fields of Processor::Bus, in their order.
+_SIGNALS: dict[str, tuple[str | None, ...]] = {
+    "obi": ("req", "gnt", "addr", "we", "be", "wdata", "rvalid", "rdata"),
+    "valid-ready": ("valid", None, "addr", None, "wstrb", "wdata", "ready", "rdata"),
+}
+_DRIVEN = ("gnt", "rvalid", "ready", "rdata")
+_WRITING = ("we", "wstrb", "wdata")
+_WIDTHS = {"addr": None, "be": 4, "wstrb": 4, "wdata": 32, "rdata": 32}
+
+
+def compile_processor(
+    spec: VariantSpec, firmware: Firmware, wiring: Wiring, image: Image, results: Collection[str]
+) -> Program:
+    """``results`` are values that are outputs even without ``output: true``."""
+    drive, memory = spec.drive, firmware.memory
+    for key in ("setup", "steps", "warmup"):
+        if getattr(drive, key):
+            raise InputError(f"has {key}, but its firmware drives a processor.", ("drive", key))
+    if not drive.buses or drive.clock is None:
+        raise InputError("has firmware, so drive needs a clock and buses.", ("drive",))
+    buses = [_connect(bus, wiring, ("drive", "buses", n)) for n, bus in enumerate(drive.buses)]
+    traps = []
+    for port, level in drive.trap.items():
+        at = ("drive", "trap", port)
+        pin = wiring.pin(port, "watches", at)
+        traps.append((*pin, wiring.constant(level, pin, at)))
+    read = [name for name, value in spec.values.items() if value.output or name in results]
+    inputs = Layout.of(spec.values, [n for n in spec.values if n not in read], in_memory=True)
+    outputs = Layout.of(spec.values, read, in_memory=True)
+    limit = drive.limit or _CYCLE_LIMIT
+    driver = words(limit, memory.base, memory.size) + table(buses) + table(traps)
+    driver += _symbols(inputs, image, firmware) + _symbols(outputs, image, firmware)
+    driver += blob(image.contents(memory.base, memory.size))
+    return Program(wiring.encode(), driver, inputs, outputs, firmware=image.tree, limit=limit)
+
+
+def _connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
+    signals = [signal for signal in _SIGNALS[bus.protocol] if signal]
+    for signal in bus.ports.keys() - signals:
+        message = f'names "{signal}", which {bus.protocol} does not have.{suggest(signal, signals)}'
+        raise InputError(message, (*at, "ports", signal))
+    names = {}
+    for signal in signals:
+        spellings = (f"{bus.prefix}{signal}{suffix}" for suffix in ("", "_i", "_o"))
+        names[signal] = bus.ports.get(signal) or next(filter(wiring.has, spellings), None)
+    writes = any(names.get(signal) for signal in _WRITING)
+    ports = {}
+    for signal, name in names.items():
+        if name is None and (signal == "be" or (signal in _WRITING and not writes)):
+            continue
+        find = wiring.input if signal in _DRIVEN else wiring.pin
+        pin = find(name or bus.prefix + signal, "needs the bus", (*at, "ports", signal))
+        width = _WIDTHS.get(signal, 1) or pin.width
+        if (pin.width, wiring.ports[pin.port].width) != (width, width):
+            raise InputError(f'needs "{name}" to be a whole port of {width} bits.', at)
+        ports[signal] = pin.port
+    protocol = list(_SIGNALS).index(bus.protocol)
+    return [protocol, *(ports.get(signal or "", NONE) for signal in _SIGNALS[bus.protocol])]
+
+
+def _symbols(layout: Layout, image: Image, firmware: Firmware) -> bytes:
+    rows = []
+    for slot in layout.slots:
+        at = ("values", slot.name)
+        if slot.name not in image.symbols:
+            raise InputError(
+                f'has the value "{slot.name}", and its firmware has no such global variable. '
+                f"Declare it with LEAKLINE_VALUE.{suggest(slot.name, image.symbols)}",
+                at,
+            )
+        address, size = image.symbols[slot.name]
+        if size != slot.size:
+            message = f'has "{slot.name}" as {slot.size} bytes, and its firmware has it as {size}.'
+            raise InputError(message, at)
+        if not 0 <= address - firmware.memory.base <= firmware.memory.size - size:
+            raise InputError(f'has "{slot.name}" at {address:#x}, outside the memory.', at)
+        rows.append((address, slot.offset, size))
+    return table(rows)

@@ -1,0 +1,219 @@
+"""Compiles a block's ``setup`` and ``steps`` to the instructions of ``bench/block.h``."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+
+from leakline.errors import InputError, Key, suggest
+from leakline.manifest.scalars import parse_integer
+from leakline.manifest.schema import Step, Value, VariantSpec
+from leakline.sim import selectors
+from leakline.sim.program import Program, Wait, table, words
+from leakline.sim.values import Layout, Slot
+from leakline.sim.wiring import Pin, Wiring
+
+__all__ = ["compile_block"]
+
+_WAIT_LIMIT = 100_000
+_MOST_INSTRUCTIONS = 1 << 20
+_NO_PIN = Pin(0, 0, 0)
+
+_At = tuple[Key, ...]
+
+
+class _Op(IntEnum):
+    END = 0
+    SET_CONSTANT = 1
+    SET_VALUE = 2
+    CYCLES = 3
+    WAIT = 4
+    READ = 5
+    FORK = 6
+    JOIN = 7
+    JUMP = 8
+
+
+def compile_block(spec: VariantSpec, wiring: Wiring) -> Program:
+    drive = spec.drive
+    for key in ("buses", "trap"):
+        if getattr(drive, key):
+            raise InputError(f"has {key} and no firmware.", ("drive", key))
+    compiler = _Compiler(spec.values, wiring, drive.limit or _WAIT_LIMIT)
+    compiler.thread(drive.setup, ("drive", "setup"), None)
+    entry = len(compiler.code)
+    compiler.thread(drive.steps, ("drive", "steps"), None)
+    if not any(op in (_Op.CYCLES, _Op.WAIT) for op, *_ in compiler.code[entry:]):
+        raise InputError("has no step that takes a cycle, so nothing is observed.", ("drive", "steps"))
+    inputs, outputs = compiler.layout(compiler.inputs), compiler.layout(compiler.outputs)
+    driver = words(inputs.size, drive.warmup, entry) + table(compiler.code)
+    return Program(wiring.encode(), driver, inputs, outputs, drive.warmup, tuple(compiler.waits))
+
+
+class _Compiler:
+    def __init__(self, values: Mapping[str, Value], wiring: Wiring, limit: int) -> None:
+        self.values, self.wiring, self.limit = values, wiring, limit
+        self.code: list[tuple[int, ...]] = []
+        self.waits: list[Wait] = []
+        # Values in the order of their first use. A later one never moves an earlier one.
+        self.inputs: dict[str, Slot] = {}
+        self.outputs: dict[str, Slot] = {}
+
+    def layout(self, slots: Mapping[str, Slot]) -> Layout:
+        return Layout(tuple(slots.values()))
+
+    def thread(self, steps: Sequence[Step], at: _At, index: int | None) -> None:
+        self._steps(steps, at, index)
+        self._emit(_Op.END)
+
+    def _steps(self, steps: Sequence[Step], at: _At, index: int | None) -> None:
+        for position, step in enumerate(steps):
+            self._step(step, (*at, position), index)
+
+    def _step(self, step: Step, at: _At, index: int | None) -> None:
+        if step.set is not None:
+            for port, operand in step.set.items():
+                self._set(port, operand, (*at, "set", port), index)
+            self._emit(_Op.CYCLES, count=1)
+        elif step.cycles:
+            self._emit(_Op.CYCLES, count=step.cycles)
+        elif step.wait is not None:
+            self._wait_step(dict(step.wait), step.limit, (*at, "wait"), index)
+        elif step.read is not None:
+            for port, operand in step.read.items():
+                here = (*at, "read", port)
+                pin = self.wiring.pin(port, "reads", here, index)
+                self._move(_Op.READ, pin, self._fitted(operand, pin, self.outputs, here, index))
+        elif step.send is not None:
+            self._handshake(step.send, True, step.limit, (*at, "send"), index)
+        elif step.receive is not None:
+            self._handshake(step.receive, False, step.limit, (*at, "receive"), index)
+        elif step.repeat is not None:
+            if step.repeat > _MOST_INSTRUCTIONS:
+                raise InputError(f"repeats over {_MOST_INSTRUCTIONS:,} times.", (*at, "repeat"))
+            for turn in range(step.repeat):
+                self._steps(step.steps or (), (*at, "steps"), turn)
+        elif step.together is not None:
+            self._together(step.together, (*at, "together"), index)
+
+    def _set(self, port: str, operand: str, at: _At, index: int | None) -> None:
+        pin = self.wiring.input(port, "sets", at, index)
+        if operand not in self.values and selectors.evaluate(operand, index) is not None:
+            self._emit(_Op.SET_CONSTANT, pin, self.wiring.constant(operand, pin, at, index))
+        else:
+            self._move(_Op.SET_VALUE, pin, self._fitted(operand, pin, self.inputs, at, index))
+
+    def _wait_step(self, levels: dict[str, str], limit: int | None, at: _At, index: int | None) -> None:
+        if "limit" in levels and not self.wiring.has("limit"):
+            limit = parse_integer(text := levels.pop("limit"))
+            if limit is None or not 0 < limit < 1 << 32:
+                raise InputError(f'has the limit "{text}". Expected a number of cycles.', at)
+        if len(levels) != 1:
+            raise InputError(f"waits for {len(levels)} ports in one step. Expected one.", at)
+        [(port, level)] = levels.items()
+        self._wait(port, level, limit, (*at, port), index)
+
+    def _wait(self, port: str, level: str, limit: int | None, at: _At, index: int | None) -> None:
+        pin, limit = self.wiring.pin(port, "waits for", at, index), limit or self.limit
+        message = (
+            f'waited {limit:,} cycles for "{port}" to be {level}, and it never was.\n'
+            "If the design needs longer, give the step a higher limit."
+        )
+        self.waits.append(Wait(len(self.code), message, at))
+        self._emit(_Op.WAIT, pin, self.wiring.constant(level, pin, at, index), limit)
+
+    def _handshake(
+        self, step: Mapping[str, list[str]], sending: bool, limit: int | None, at: _At, index: int | None
+    ) -> None:
+        """A word moves at each rising edge before which valid and ready are both high."""
+        ours, theirs = ("valid", "ready") if sending else ("ready", "valid")
+        control = {key: step[key][0] for key in (ours, theirs) if len(step.get(key, ())) == 1}
+        data = {port: operands for port, operands in step.items() if port not in control}
+        if "valid" not in control or not data:
+            raise InputError('needs a "valid" port, and a port for the data.', at)
+        streams = {}
+        for port, operands in data.items():
+            find = self.wiring.input if sending else self.wiring.pin
+            pin = find(port, "sends to" if sending else "receives from", (*at, port), index)
+            slots = self.inputs if sending else self.outputs
+            streams[pin] = [
+                word for text in operands for word in self._words(text, pin, slots, (*at, port), index)
+            ]
+        counts = sorted({len(stream) for stream in streams.values()})
+        if len(counts) > 1:
+            raise InputError(f"moves {counts[0]} words on one port and {counts[-1]} on another.", at)
+
+        def raise_ours(level: str) -> None:
+            if ours in control:
+                self._set(control[ours], level, (*at, ours), index)
+            self._emit(_Op.CYCLES, count=1)
+
+        for turn in range(counts[0]):
+            for pin, stream in streams.items() if sending else ():
+                self._move(_Op.SET_VALUE, pin, stream[turn])
+            raise_ours("1")
+            if theirs in control:
+                self._wait(control[theirs], "1", limit, (*at, theirs), index)
+            for pin, stream in () if sending else streams.items():
+                self._move(_Op.READ, pin, stream[turn])
+        raise_ours("0")
+
+    def _together(self, branches: Sequence[Sequence[Step]], at: _At, index: int | None) -> None:
+        """A jump over the branches, and then a fork to each."""
+        start = len(self.code)
+        self._emit(_Op.JUMP)
+        entries = []
+        for position, branch in enumerate(branches):
+            entries.append(len(self.code))
+            self.thread(branch, (*at, position), index)
+        self.code[start] = (_Op.JUMP, *_NO_PIN, len(self.code), 0)
+        for entry in entries:
+            self._emit(_Op.FORK, operand=entry)
+        self._emit(_Op.JOIN)
+
+    def _words(
+        self, text: str, pin: Pin, slots: dict[str, Slot], at: _At, index: int | None
+    ) -> Iterator[list[int]]:
+        bits, value = self._bits(text, slots, at, index)
+        if len(bits) % pin.width:
+            raise InputError(f'moves "{text}" of {len(bits)} bits in words of {pin.width}.', at)
+        starts = range(0, len(bits), pin.width)
+        for start in reversed(starts) if value.endian == "big" else starts:
+            yield bits[start : start + pin.width]
+
+    def _fitted(
+        self, text: str, pin: Pin, slots: dict[str, Slot], at: _At, index: int | None
+    ) -> list[int]:
+        bits, _ = self._bits(text, slots, at, index)
+        if len(bits) != pin.width:
+            raise InputError(
+                f'connects "{text}" of {len(bits)} bits to {pin.width} bits of port '
+                f'"{self.wiring.ports[pin.port].name}".\n'
+                f"Change the value's size, or take [{min(len(bits), pin.width) - 1}:0] of the wider.",
+                at,
+            )
+        return bits
+
+    def _bits(
+        self, text: str, slots: dict[str, Slot], at: _At, index: int | None
+    ) -> tuple[list[int], Value]:
+        selector = selectors.parse(text, index, at)
+        name = selector.name
+        if name not in self.values:
+            raise InputError(f'uses "{name}", which is not in values.{suggest(name, self.values)}', at)
+        if name not in slots:
+            if name in self.inputs or name in self.outputs:
+                raise InputError(f'both sets and reads "{name}". Give the result its own name.', at)
+            slots[name] = Layout.of(self.values, [*slots, name], in_memory=False).slots[-1]
+        return selector.value_bits(self.values[name], slots[name]), self.values[name]
+
+    def _move(self, op: _Op, pin: Pin, bits: Sequence[int]) -> None:
+        """One instruction for each run of neighbouring bits."""
+        start = 0
+        for end in range(1, len(bits) + 1):
+            if end == len(bits) or bits[end] != bits[end - 1] + 1:
+                self._emit(op, Pin(pin.port, pin.offset + start, end - start), bits[start])
+                start = end
+
+    def _emit(self, op: _Op, pin: Pin = _NO_PIN, operand: int = 0, count: int = 0) -> None:
+        if len(self.code) == _MOST_INSTRUCTIONS:
+            raise InputError(f"has steps that unroll to over {len(self.code):,} actions.", ("drive",))
+        self.code.append((op, *pin, operand, count))

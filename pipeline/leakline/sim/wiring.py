@@ -1,0 +1,117 @@
+"""A design's ports, and the ones that the test bench drives by itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from leakline.errors import InputError, Key, suggest
+from leakline.manifest.schema import Drive
+from leakline.sim import selectors
+from leakline.sim.program import NONE, blob, table, words
+
+__all__ = ["Pin", "Port", "Wiring"]
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    direction: Literal["input", "output", "inout"]
+    width: int
+    lowest: int
+    """The index of its least significant bit."""
+
+
+class Pin(NamedTuple):
+    """Some bits of a port."""
+
+    port: int
+    offset: int
+    width: int
+
+
+class Wiring:
+    """Finds pins by name, and keeps the constants that a program refers to."""
+
+    def __init__(self, top: str, ports: Sequence[Port], drive: Drive) -> None:
+        self.top, self.ports = top, ports
+        self._index = {port.name: index for index, port in enumerate(ports)}
+        self._constants = bytearray()
+        self._offsets: dict[bytes, int] = {}
+        self._taken: list[tuple[Pin, str]] = []
+        self._reset_cycles = drive.reset_cycles
+        self._clock = self._find_clock(drive)
+        self._ties: list[tuple[int, ...]] = []
+        self._asserted: list[tuple[int, ...]] = []
+        self._released: list[tuple[int, ...]] = []
+        self._random: list[Pin] = []
+        for name, text in drive.reset.items():
+            at: tuple[Key, ...] = ("drive", "reset", name)
+            pin = self._take(name, "resets with", "a reset", at, one_bit=True)
+            self._asserted.append((*pin, self.constant(text, pin, at)))
+            released = "0" if selectors.evaluate(text, None) else "1"
+            self._released.append((*pin, self.constant(released, pin, at)))
+        for name, text in drive.tie.items():
+            at = ("drive", "tie", name)
+            pin = self._take(name, "ties", "tied", at)
+            self._ties.append((*pin, self.constant(text, pin, at)))
+        for position, name in enumerate(drive.random):
+            self._random.append(self._take(name, "randomises", "random", ("drive", "random", position)))
+
+    def has(self, name: str) -> bool:
+        return name in self._index
+
+    def pin(self, text: str, verb: str, at: tuple[Key, ...], index: int | None = None) -> Pin:
+        """``verb`` is what the variant does with the port, for messages."""
+        selector = selectors.parse(text, index, at)
+        if selector.share is not None or not self.has(selector.name):
+            hint = suggest(selector.name, self._index)
+            raise InputError(f'{verb} port "{text}", which {self.top} does not have.{hint}', at)
+        number = self._index[selector.name]
+        bits = selector.bit_range(self.ports[number].width, self.ports[number].lowest)
+        return Pin(number, bits.start, len(bits))
+
+    def input(self, text: str, verb: str, at: tuple[Key, ...], index: int | None = None) -> Pin:
+        """A pin that may be driven, and that nothing else drives in every cycle."""
+        pin = self.pin(text, verb, at, index)
+        if self.ports[pin.port].direction == "output":
+            raise InputError(f'{verb} port "{text}", which is an output of {self.top}.', at)
+        for other, role in self._taken:
+            apart = max(pin.offset - other.offset - other.width, other.offset - pin.offset - pin.width)
+            if other.port == pin.port and apart < 0 and not (role == "a reset" and verb == "sets"):
+                raise InputError(f'{verb} port "{text}", which is already {role}.', at)
+        return pin
+
+    def constant(self, text: str, pin: Pin, at: tuple[Key, ...], index: int | None = None) -> int:
+        """The offset in bits of a number that fits ``pin``."""
+        number = selectors.evaluate(text, index)
+        if number is None or not 0 <= number < 1 << pin.width:
+            name = self.ports[pin.port].name
+            size = f"{pin.width} bit{'s' * (pin.width > 1)}"
+            raise InputError(f'gives port "{name}" "{text}". Expected an integer of {size}.', at)
+        content = number.to_bytes((pin.width + 7) // 8, "little")
+        if content not in self._offsets:
+            self._offsets[content] = 8 * len(self._constants)
+            self._constants += content
+        return self._offsets[content]
+
+    def encode(self) -> bytes:
+        tables = map(table, (self._ties, self._asserted, self._released, self._random))
+        return blob(self._constants) + words(self._clock, self._reset_cycles) + b"".join(tables)
+
+    def _find_clock(self, drive: Drive) -> int:
+        at = ("drive", "clock")
+        if isinstance(drive.clock, dict):
+            raise InputError("has several clocks, which leakline cannot drive yet.", at)
+        if drive.clock is None:
+            return NONE
+        pin = self._take(drive.clock, "clocks", "the clock", at, one_bit=True)
+        if self.ports[pin.port].width != 1:
+            raise InputError(f'clocks "{drive.clock}". A clock must be a port of its own.', at)
+        return pin.port
+
+    def _take(self, text: str, verb: str, role: str, at: tuple[Key, ...], one_bit: bool = False) -> Pin:
+        pin = self.input(text, verb, at)
+        if one_bit and pin.width != 1:
+            raise InputError(f'{verb} port "{text}", which has {pin.width} bits, not one.', at)
+        self._taken.append((pin, role))
+        return pin
