@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::vcd::Header;
+use crate::vcd::{Header, Scope};
 
 /// How finely a design is observed. Each level includes the coarser ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
@@ -29,14 +29,16 @@ pub struct Observers {
 impl Observers {
     pub fn new(header: &Header, granularity: Granularity) -> Self {
         let signals = header.widths.len();
-        let mut roots = header.scopes.iter().filter(|scope| scope.parent.is_none());
-        let design = match (roots.next(), roots.next()) {
-            (Some(only), None) => only.path.clone(),
-            _ => "design".to_owned(),
-        };
+        let modules: Vec<_> = modules(header).collect();
+        // The last, as Verilator repeats the ports in a scope `$rootio` before the top module.
+        let top = modules
+            .iter()
+            .rfind(|(scope, members)| scope.parent.is_none() && members.len() == signals);
+        let design = top.map_or("design", |(scope, _)| &scope.path).to_owned();
         let mut candidates = vec![(design, (0..signals).collect::<Vec<_>>())];
         if granularity >= Granularity::Module {
-            candidates.extend(modules(header));
+            candidates
+                .extend(modules.into_iter().map(|(scope, members)| (scope.path.clone(), members)));
         }
         if granularity >= Granularity::Signal {
             candidates
@@ -66,8 +68,8 @@ impl Observers {
     }
 }
 
-/// Each scope's path and its signals in order: those that it or a scope inside it names.
-fn modules(header: &Header) -> impl Iterator<Item = (String, Vec<usize>)> {
+/// Each scope and its signals in order: those that it or a scope inside it names.
+fn modules(header: &Header) -> impl Iterator<Item = (&Scope, Vec<usize>)> {
     let mut members = vec![Vec::new(); header.scopes.len()];
     for name in &header.names {
         for scope in std::iter::successors(name.scope, |&scope| header.scopes[scope].parent) {
@@ -78,7 +80,7 @@ fn modules(header: &Header) -> impl Iterator<Item = (String, Vec<usize>)> {
         |(scope, mut signals)| {
             signals.sort_unstable();
             signals.dedup();
-            (scope.path.clone(), signals)
+            (scope, signals)
         },
     )
 }

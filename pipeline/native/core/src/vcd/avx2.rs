@@ -158,3 +158,27 @@ fn not_binary(characters: __m256i) -> u32 {
     let even = _mm256_and_si256(characters, _mm256_set1_epi8(!1));
     !mask(_mm256_cmpeq_epi8(even, _mm256_set1_epi8(b'0' as i8)))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::vcd::{Event, Reader};
+
+    /// The general reader would give the same counts, so no other test sees this path go unused.
+    #[test]
+    fn plain_lines_are_consumed_up_to_the_first_that_is_not() {
+        if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2")) {
+            return eprintln!("skipped: this processor has no AVX2");
+        }
+        let text = format!(
+            "$var wire 1 ! a $end $var wire 32 ~! b $end $var wire 70 !~! c $end \
+             $enddefinitions $end\n0!\nb0 ~!\nb0 !~!\n#0\n1!\nb101 ~!\nb{} !~!\nb1 !~!\nx!\n",
+            "1".repeat(70)
+        );
+        let (mut reader, _) = Reader::new(text.as_bytes()).unwrap();
+        let mut counts = [0; 3];
+        assert_eq!(reader.advance(&mut counts).unwrap(), Event::Time(0));
+        super::count_plain_lines(&mut reader.input, &mut reader.state, &mut counts);
+        assert_eq!(counts, [1, 2, 70 + 69]);
+        assert_eq!(reader.input.token().unwrap().unwrap(), b"x!");
+    }
+}

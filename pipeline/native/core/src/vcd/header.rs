@@ -34,7 +34,7 @@ pub struct Name {
 /// What a VCD declares, less the variables that hold no bits.
 #[derive(Debug, Default)]
 pub struct Header {
-    /// A scope that is opened twice is here once.
+    /// A scope that is opened twice is here once, and one without a name is not here.
     pub scopes: Vec<Scope>,
     /// In the order of declaration.
     pub names: Vec<Name>,
@@ -63,7 +63,7 @@ pub fn parse<R: Read>(input: &mut Input<R>) -> Result<(Header, Identifiers)> {
     let mut header = Header::default();
     let mut identifiers = Identifiers::new();
     let mut scope_by_path = HashMap::new();
-    let mut open: Vec<usize> = Vec::new();
+    let mut open: Vec<Option<usize>> = Vec::new();
     let mut bits = 0;
     for _ in 0..MOST_DECLARATIONS {
         match input.required_token()? {
@@ -72,12 +72,15 @@ pub fn parse<R: Read>(input: &mut Input<R>) -> Result<(Header, Identifiers)> {
                 if open.len() == DEEPEST_SCOPE {
                     return Err(input.syntax_error(format!("over {DEEPEST_SCOPE} nested scopes")));
                 }
-                let parent = open.last().copied();
-                let path = header.join(parent, words.get(1).map_or("", String::as_str));
-                open.push(*scope_by_path.entry((parent, path.clone())).or_insert_with(|| {
-                    header.scopes.push(Scope { path, parent });
-                    header.scopes.len() - 1
-                }));
+                let parent = open.last().copied().flatten();
+                let named = words.get(1).map(|name| {
+                    let path = header.join(parent, name);
+                    *scope_by_path.entry((parent, path.clone())).or_insert_with(|| {
+                        header.scopes.push(Scope { path, parent });
+                        header.scopes.len() - 1
+                    })
+                });
+                open.push(named.or(parent));
             }
             b"$upscope" => {
                 input.words_to_end()?;
@@ -94,7 +97,7 @@ pub fn parse<R: Read>(input: &mut Input<R>) -> Result<(Header, Identifiers)> {
                     return Err(Error::TooLarge(format!("the waveform has over {MOST_BITS} bits")));
                 }
                 if let Some(signal) = signal {
-                    header.names.push(Name { name, scope: open.last().copied(), signal });
+                    header.names.push(Name { name, scope: open.last().copied().flatten(), signal });
                 }
             }
             b"$enddefinitions" => {
@@ -123,9 +126,12 @@ fn variable<R: Read>(input: &mut Input<R>) -> Result<(Option<u32>, Vec<u8>, Stri
         return Err(input.syntax_error(what));
     };
     let identifier = input.required_token()?.to_vec();
-    let mut words = input.words_to_end()?;
-    if words.len() > 1 && words.last().is_some_and(|range| range.contains(':')) {
-        words.pop();
+    let mut name = input.words_to_end()?.concat();
+    if let Some(start) = name.rfind('[')
+        && name[start..].contains(':')
+        && name.ends_with(']')
+    {
+        name.truncate(start);
     }
-    Ok(((!ignored && width > 0).then_some(width), identifier, words.concat()))
+    Ok(((!ignored && width > 0).then_some(width), identifier, name))
 }

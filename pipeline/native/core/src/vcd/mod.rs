@@ -85,10 +85,13 @@ impl<R: Read> Reader<R> {
                     _ => self.input.words_to_end().map(|_| Ok(()))?,
                 },
                 b'b' | b'B' => {
-                    self.value.extend_from_slice(rest);
+                    // PyMTL writes `b0b0110`.
+                    self.value.extend_from_slice(rest.strip_prefix(b"0b").unwrap_or(rest));
                     self.state.change(self.input.required_token()?, &self.value, counts)
                 }
-                b'r' | b'R' | b's' | b'S' => self.input.required_token().map(|_| Ok(()))?,
+                b'r' | b'R' | b's' | b'S' => {
+                    self.state.find(self.input.required_token()?).map(drop)
+                }
                 _ if state::level(first).is_none() => {
                     Err(format!("expected a value change, got {}", quoted(token)))
                 }

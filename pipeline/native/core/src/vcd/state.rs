@@ -87,6 +87,12 @@ impl State {
         }
     }
 
+    /// The signal that has this identifier, or `None` for a variable that is ignored.
+    pub fn find(&self, identifier: &[u8]) -> Result<Option<usize>, String> {
+        let signal = self.identifiers.get(identifier).copied();
+        signal.ok_or_else(|| format!("no variable has the identifier {}", quoted(identifier)))
+    }
+
     /// Gives a signal the value written as `text`, and counts its toggles.
     pub fn change(
         &mut self,
@@ -94,11 +100,8 @@ impl State {
         text: &[u8],
         counts: &mut [u32],
     ) -> Result<(), String> {
-        let signal = match self.identifiers.get(identifier) {
-            Some(&Some(index)) => &mut self.signals[index],
-            Some(None) => return Ok(()),
-            None => return Err(format!("no variable has the identifier {}", quoted(identifier))),
-        };
+        let Some(index) = self.find(identifier)? else { return Ok(()) };
+        let signal = &mut self.signals[index];
         let width = signal.width as usize;
         let invalid = || format!("expected a value of {width} bits, got {}", quoted(text));
         if text.len() > width {
