@@ -66,7 +66,10 @@ impl Stimulus {
     pub fn new(keys: Keys, fields: Vec<Field>, warmup: usize, randomness: bool) -> Result<Self> {
         for field in &fields {
             let fits = match &field.role {
-                Role::Constant(value) | Role::Fixed(value) => value.len() == field.bits.div_ceil(8),
+                Role::Constant(value) | Role::Fixed(value) => {
+                    value.len() == field.bits.div_ceil(8)
+                        && value.last().is_some_and(|&top| top <= top_byte_mask(field.bits))
+                }
                 Role::Random | Role::Mask => true,
             };
             if field.bits == 0 || field.shares == 0 || !fits {
@@ -132,6 +135,11 @@ fn draw(generator: Option<&mut ChaCha12Rng>, bits: usize, frame: &mut Vec<u8>) {
     frame.resize(start + bytes, 0);
     if let Some(generator) = generator {
         generator.fill_bytes(&mut frame[start..]);
-        frame[start + bytes - 1] &= 0xff >> (8 * bytes - bits);
+        frame[start + bytes - 1] &= top_byte_mask(bits);
     }
+}
+
+/// The bits that a value of this width has in its last byte.
+fn top_byte_mask(bits: usize) -> u8 {
+    0xff >> (bits.next_multiple_of(8) - bits)
 }

@@ -46,6 +46,24 @@ impl GroupSums {
     fn spread(&self, column: usize, n: u64) -> u128 {
         u128::from(n) * self.squares[column] - u128::from(self.values[column]).pow(2)
     }
+
+    /// Whether these are within the bounds of real sums, which [`Self::spread`] relies on.
+    fn is_possible(&self, observers: usize) -> bool {
+        let cycles = self.lengths.last_key_value().map_or(0, |(&length, _)| length as usize);
+        let traces: u128 = self.lengths.values().map(|&count| u128::from(count)).sum();
+        if cycles.checked_mul(observers) != Some(self.values.len())
+            || self.squares.len() != self.values.len()
+            || self.lengths.values().any(|&count| count == 0)
+            || traces > u128::from(MOST_TRACES)
+        {
+            return false;
+        }
+        let reach = self.reach(cycles);
+        self.values.iter().zip(&self.squares).enumerate().all(|(column, (&value, &square))| {
+            let n = u128::from(reach[column / observers]);
+            square <= n * u128::from(u32::MAX).pow(2) && u128::from(value).pow(2) <= n * square
+        })
+    }
 }
 
 impl Sums {
@@ -164,16 +182,12 @@ impl Sums {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         type Parts = (BTreeMap<u64, u64>, Vec<u64>, Vec<u128>);
         let damaged = || Error::Invalid("damaged sums".into());
-        let (observers, groups): (usize, [Parts; 2]) =
-            postcard::from_bytes(bytes).map_err(|_| damaged())?;
+        let ((observers, groups), rest): ((usize, [Parts; 2]), _) =
+            postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
         let groups =
             groups.map(|(lengths, values, squares)| GroupSums { lengths, values, squares });
-        let consistent = |sums: &GroupSums| {
-            let longest = sums.lengths.last_key_value().map_or(0, |(&length, _)| length as usize);
-            longest.checked_mul(observers) == Some(sums.values.len())
-                && sums.squares.len() == sums.values.len()
-        };
-        if observers > 0 && groups.iter().all(consistent) {
+        if rest.is_empty() && observers > 0 && groups.iter().all(|sums| sums.is_possible(observers))
+        {
             Ok(Self { observers, groups })
         } else {
             Err(damaged())

@@ -83,7 +83,7 @@ impl Sums {
         if !samples.len().is_multiple_of(observers) {
             return Err(PyValueError::new_err(format!("expected {observers} samples a cycle")));
         }
-        self.0.add(to_group(group), core::Trace { samples: &samples, observers });
+        self.0.add(to_group(group)?, core::Trace { samples: &samples, observers });
         Ok(())
     }
 
@@ -91,12 +91,12 @@ impl Sums {
         self.0.merge(&other.0).map_err(to_python)
     }
 
-    fn lengths(&self, group: u8) -> BTreeMap<u64, u64> {
-        self.0.lengths(to_group(group)).clone()
+    fn lengths(&self, group: u8) -> PyResult<BTreeMap<u64, u64>> {
+        Ok(self.0.lengths(to_group(group)?).clone())
     }
 
-    fn reach(&self, group: u8) -> Vec<u64> {
-        self.0.reach(to_group(group))
+    fn reach(&self, group: u8) -> PyResult<Vec<u64>> {
+        Ok(self.0.reach(to_group(group)?))
     }
 
     fn varies(&self) -> bool {
@@ -108,8 +108,12 @@ impl Sums {
     }
 }
 
-fn to_group(group: u8) -> Group {
-    if group == 0 { Group::Fixed } else { Group::Random }
+fn to_group(group: u8) -> PyResult<Group> {
+    match group {
+        0 => Ok(Group::Fixed),
+        1 => Ok(Group::Random),
+        _ => Err(PyValueError::new_err(format!("expected group 0 or 1, got {group}"))),
+    }
 }
 
 /// Cuts a simulator's VCD into traces.
@@ -157,10 +161,11 @@ impl Recorder {
         if sums.0.observers() != self.0.observers().len() {
             return Err(PyValueError::new_err("the sums are for another number of observers"));
         }
+        let groups = groups.iter().copied().map(to_group).collect::<PyResult<Vec<_>>>()?;
         let record = || {
-            for &group in groups {
+            for group in groups {
                 let Some(trace) = self.0.next_trace()? else { break };
-                sums.0.add(to_group(group), trace);
+                sums.0.add(group, trace);
             }
             Ok(())
         };
