@@ -1,0 +1,139 @@
+//! How a stream is cut into traces and cycles.
+
+use leakline_core::Granularity::{Design, Signal};
+use leakline_core::{Error, Recorder};
+
+use crate::support::{Dice, Trickle, next_samples, recorder, vcd};
+
+/// Two signals that start at zero, then `script` with a line for each comma.
+fn stream(script: &str) -> String {
+    let line = |item: &str| match item.starts_with(['#', 'b']) {
+        true => format!("{item}\n"),
+        false => format!("$comment {item} $end\n"),
+    };
+    let body: String = format!("b0 p, b0 q, {script}").split(", ").map(line).collect();
+    vcd("$var wire 8 p p $end $var wire 8 q q $end", &body)
+}
+
+fn first_trace(script: &str) -> Vec<u32> {
+    next_samples(&mut recorder(&stream(script), Design))
+}
+
+fn refusal(script: &str) -> String {
+    recorder(&stream(script), Design).next_trace().err().expect("an error").to_string()
+}
+
+#[test]
+fn a_cycle_is_two_time_units_from_the_origin() {
+    let script = "open 7, #7, b1 p, #8, b111 p, #9, b1111 q, #10, #11, #12, b0 p, close 3";
+    assert_eq!(first_trace(script), [3, 4, 3]);
+}
+
+#[test]
+fn cycles_without_changes_are_zero() {
+    assert_eq!(first_trace("open 0, #4, b11 p, close 5"), [0, 0, 2, 0, 0]);
+}
+
+#[test]
+fn a_trace_may_have_no_cycles() {
+    assert_eq!(first_trace("open 0, close 0"), []);
+}
+
+#[test]
+fn changes_between_traces_only_set_the_state() {
+    let text = stream(
+        "#0, b1111 p, open 1, #1, b1110 p, close 1, #3, b11110000 p, open 4, #4, b0 p, close 1",
+    );
+    let mut recorder = recorder(&text, Design);
+    assert_eq!(next_samples(&mut recorder), [1]);
+    assert_eq!(next_samples(&mut recorder), [4]);
+    assert!(matches!(recorder.next_trace(), Err(Error::Truncated)));
+}
+
+#[test]
+fn a_fault_takes_the_place_of_a_trace_and_leaves_nothing_behind() {
+    let text = stream("fault, open 0, #0, b1 p, #30, b11 p, fault, open 31, #31, b1 q, close 1");
+    let mut recorder = recorder(&text, Design);
+    assert!(recorder.next_trace().unwrap().is_none());
+    assert!(recorder.next_trace().unwrap().is_none());
+    assert_eq!(next_samples(&mut recorder), [1]);
+}
+
+#[test]
+fn random_traces_of_every_length_have_each_observer_cycle_after_cycle() {
+    let mut dice = Dice::new(1);
+    let mut lengths: Vec<usize> = (0..=34).collect();
+    dice.shuffle(&mut lengths);
+    let (mut script, mut traces, mut values, mut origin) = (Vec::new(), Vec::new(), [0; 2], 0);
+    for cycles in lengths {
+        let mut samples = vec![0; 3 * cycles];
+        script.push(format!("open {origin}"));
+        for time in 0..2 * cycles {
+            if dice.below(3) > 0 {
+                let (signal, value) = (dice.below(2), dice.below(256));
+                script.push(format!("#{}, b{value:b} {}", origin + time, ["p", "q"][signal]));
+                let toggles = (std::mem::replace(&mut values[signal], value) ^ value).count_ones();
+                samples[time / 2 * 3] += toggles;
+                samples[time / 2 * 3 + 1 + signal] += toggles;
+            }
+        }
+        script.push(format!("close {cycles}"));
+        origin += 2 * cycles + 1;
+        traces.push(samples);
+    }
+    let text = stream(&script.join(", "));
+    for most in [1, 100, usize::MAX] {
+        let source = Trickle { text: text.as_bytes(), most };
+        let mut recorder = Recorder::new(source, Signal, 1000).unwrap();
+        assert_eq!(recorder.observers(), ["design", "p", "q"]);
+        for expected in &traces {
+            assert_eq!(&next_samples(&mut recorder), expected);
+        }
+    }
+}
+
+#[test]
+fn toggles_are_never_cut_off_the_end_of_a_trace() {
+    assert_eq!(refusal("open 0, #2, b1 p, close 1"), "a trace has toggles after its end");
+    assert_eq!(refusal("open 0, #2, b1 p, #4, close 1"), "the simulator's time runs backwards");
+}
+
+#[test]
+fn time_must_not_run_backwards() {
+    for script in ["open 5, #4, close 1", "open 0, #4, #1, close 3"] {
+        assert_eq!(refusal(script), "the simulator's time runs backwards", "{script}");
+    }
+}
+
+#[test]
+fn a_misplaced_comment_is_shown() {
+    for script in ["close 1", "open 0, open 2", "open", "open 0, close soon", "hello"] {
+        let last = script.rsplit(", ").next().unwrap();
+        assert_eq!(refusal(script), format!("misplaced comment {last:?}"));
+    }
+}
+
+#[test]
+fn a_stream_cut_anywhere_gives_no_trace() {
+    let text = stream("open 10, #10, b1 p, #12, b101 q, close 12");
+    for length in 0..text.trim_end().len() {
+        let outcome = Recorder::new(&text.as_bytes()[..length], Design, 100)
+            .and_then(|mut recorder| recorder.next_trace().map(|_| ()));
+        assert!(outcome.is_err(), "{length} bytes");
+    }
+}
+
+#[test]
+fn a_trace_with_too_many_samples_is_refused() {
+    let samples = |script: &str| {
+        let text = stream(script);
+        let mut recorder = Recorder::new(text.as_bytes(), Signal, 12).unwrap();
+        recorder.next_trace().map(|trace| trace.unwrap().samples.len())
+    };
+    assert_eq!(samples("open 0, close 4").unwrap(), 12);
+    assert_eq!(
+        samples("open 0, close 5").unwrap_err().to_string(),
+        "3 modules or signals over 5 cycles or more make over 12 samples"
+    );
+    assert!(matches!(samples("open 0, #18446744073709551615"), Err(Error::TooLarge(_))));
+}
