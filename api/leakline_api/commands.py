@@ -9,6 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
+from leakline.cli.arguments import positive
 from leakline.errors import InputError
 from leakline_api.settings import Address, ArchiveLimits, Settings
 
@@ -39,14 +40,14 @@ def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) ->
     add("--example", action="store_true", help="submit the example, once for each database")
     add(
         "--runs",
-        type=_positive,
+        type=positive,
         default=Settings.concurrent_runs,
         metavar="N",
         help="runs that are evaluated side by side (default: %(default)s)",
     )
     add(
         "--max-upload",
-        type=_positive,
+        type=positive,
         default=ArchiveLimits.posted_bytes >> 20,
         metavar="MIB",
         help="the largest archive that may be posted (default: %(default)s)",
@@ -59,7 +60,7 @@ def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         help="allow repositories below this address, beside https ones; may be repeated",
     )
     add = serve.add_mutually_exclusive_group().add_argument
-    add("--workers", type=_positive, metavar="N", help="worker processes (default: one a core)")
+    add("--workers", type=positive, metavar="N", help="worker processes (default: one a core)")
     add(
         "--scheduler-listen",
         type=_address,
@@ -114,12 +115,6 @@ def _database(args: argparse.Namespace) -> int:
     if not args.data.is_dir():
         raise InputError(f"{args.data} is not a folder")
     postgres.become_trusting_server(args.data.resolve())
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f'expected a number above 0, not "{text}"')
-    return int(text)
 
 
 def _port(text: str) -> int:

@@ -8,7 +8,17 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSc
 
 from leakline.manifest.document import Quoted
 
-__all__ = ["Count", "Identifier", "VerilogLiteral", "Name", "Natural", "Scalar", "listed", "parse_integer"]
+__all__ = [
+    "Count",
+    "Identifier",
+    "Name",
+    "Natural",
+    "Scalar",
+    "VerilogLiteral",
+    "listed",
+    "parse_integer",
+    "verilog_literal",
+]
 
 _SIZED = re.compile(r"\d*'[sS]?[bodhBODH][0-9a-fA-F_]+|-?\d+\.\d+")
 
@@ -48,16 +58,20 @@ def _matching(pattern: str, what: str) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def _verilog_literal(value: object) -> object:
-    if not isinstance(value, str) or _SIZED.fullmatch(value):
-        return value
-    if not isinstance(value, Quoted):
-        number = {"true": 1, "false": 0}.get(value.lower(), parse_integer(value))
-        if number is not None:
-            return str(number) if number < 1 << 31 else f"{max(32, number.bit_length())}'h{number:x}"
-    if not value.isprintable() or set(value) & set('"\\'):
-        raise ValueError(f"a string may not hold quotes, backslashes or line breaks, got {value!r}")
-    return f'"{value}"'
+def verilog_literal(text: str) -> str:
+    """A number stays one, and any other text becomes a string."""
+    if _SIZED.fullmatch(text):
+        return text
+    number = {"true": 1, "false": 0}.get(text.lower(), parse_integer(text))
+    if number is not None and not isinstance(text, Quoted):
+        return str(number) if number < 1 << 31 else f"{max(32, number.bit_length())}'h{number:x}"
+    if not text.isprintable() or set(text) & set('"\\'):
+        raise ValueError(f"a string may not hold quotes, backslashes or line breaks, got {text!r}")
+    return f'"{text}"'
+
+
+def _parameter(value: object) -> object:
+    return verilog_literal(value) if isinstance(value, str) else value
 
 
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
@@ -65,7 +79,7 @@ _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 Count = Annotated[int, _integer(1)]
 Natural = Annotated[int, _integer(0)]
 Scalar = Annotated[str, _ANY_SCALAR]
-VerilogLiteral = Annotated[str, BeforeValidator(_verilog_literal), _ANY_SCALAR]
+VerilogLiteral = Annotated[str, BeforeValidator(_parameter), _ANY_SCALAR]
 """A parameter's value as Verilog writes it."""
 Identifier = Annotated[str, _matching(r"[A-Za-z_][\w$]*", "a name such as key_in")]
 Name = Annotated[str, _matching(r"\w[\w.+-]{0,99}", "a name of letters, digits and . _ + -")]

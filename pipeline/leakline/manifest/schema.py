@@ -84,8 +84,8 @@ class Value(Section):
     """A seed or a mask, which ``randomness: off`` makes zero."""
     endian: Literal["big", "little"] = "big"
     layout: Literal["packed", "interleaved"] = "packed"
-    output: bool = False
-    """For firmware: the symbol is read at the end, not written at the start."""
+    output: bool | None = None
+    """For firmware: whether the symbol is read at the end. By default a trial run tells."""
 
     @model_validator(mode="after")
     def _sized(self) -> Self:

@@ -57,7 +57,9 @@ def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetai
     path, kind = error["loc"], error["type"]
     # Pydantic's path also names the members of a union, which the user never wrote.
     written = tuple(
-        key for end, key in enumerate(path) if node.find(path[: end + 1]) is not node.find(path[:end])
+        key
+        for end, key in enumerate(path)
+        if node.find(path[: end + 1]) is not node.find(path[:end])
     )
     if kind in ("extra_forbidden", "missing"):
         parent = written[:-1] if kind == "extra_forbidden" else written

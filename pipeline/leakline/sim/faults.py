@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 
-
 from leakline.errors import CheckError
 from leakline.sim.elf import ELF
 from leakline.sim.program import Program

@@ -24,9 +24,14 @@ _WIDTHS = {"addr": None, "be": 4, "wstrb": 4, "wdata": 32, "rdata": 32}
 
 
 def compile_processor(
-    spec: VariantSpec, firmware: Firmware, wiring: Wiring, image: Image, results: Collection[str]
+    spec: VariantSpec,
+    firmware: Firmware,
+    wiring: Wiring,
+    image: Image,
+    written: Collection[str],
+    read: Collection[str],
 ) -> Program:
-    """``results`` are values that are outputs even without ``output: true``."""
+    """The values in ``written`` are placed in memory before main, and ``read`` fetched after it."""
     drive, memory = spec.drive, firmware.memory
     for key in ("setup", "steps", "warmup"):
         if getattr(drive, key):
@@ -39,8 +44,7 @@ def compile_processor(
         at = ("drive", "trap", port)
         pin = wiring.pin(port, "watches", at)
         traps.append((*pin, wiring.constant(level, pin, at)))
-    read = [name for name, value in spec.values.items() if value.output or name in results]
-    inputs = Layout.of(spec.values, [n for n in spec.values if n not in read], in_memory=True)
+    inputs = Layout.of(spec.values, written, in_memory=True)
     outputs = Layout.of(spec.values, read, in_memory=True)
     limit = drive.limit or _CYCLE_LIMIT
     driver = words(limit, memory.base, memory.size) + table(buses) + table(traps)

@@ -52,7 +52,9 @@ class Selector:
         if self.share == "shares":
             columns = zip(*shares, strict=True) if value.layout == "interleaved" else shares
             bits = [bit for column in columns for bit in column]
-        elif (self.share or "0") in map(str, range(slot.shares)) and (self.share or len(shares) == 1):
+        elif (self.share or "0") in map(str, range(slot.shares)) and (
+            self.share or len(shares) == 1
+        ):
             bits = list(shares[int(self.share or 0)])
         else:
             raise self.error(

@@ -70,7 +70,9 @@ class Simulator:
                 end.close()
             try:
                 _send(requests, self.program.encode())
-                recorder = _native.Recorder(waveform.fileno(), granularity, _MOST_SAMPLES, _PATIENCE)
+                recorder = _native.Recorder(
+                    waveform.fileno(), granularity, _MOST_SAMPLES, _PATIENCE
+                )
                 yield Session(self.program, store, requests, recorder, replies)
             except (EOFError, BrokenPipeError):
                 raise _why_it_ended(process.wait(60)) from None
@@ -87,7 +89,12 @@ class Simulator:
 
 class Session:
     def __init__(
-        self, program: Program, store: Store, requests: BinaryIO, recorder: _native.Recorder, replies: BinaryIO
+        self,
+        program: Program,
+        store: Store,
+        requests: BinaryIO,
+        recorder: _native.Recorder,
+        replies: BinaryIO,
     ) -> None:
         self._program, self._store = program, store
         self._requests, self._recorder, self._replies = requests, recorder, replies
@@ -105,7 +112,9 @@ class Session:
             _send(self._requests, request(_FINISH, stimulus, frame))
             reply = self._receive(1)
             inputs = program.inputs.unmask(frame[KEY_BYTES:])
-            yield Run(_REPLY.unpack_from(reply)[-1], inputs, program.outputs.unmask(reply[_REPLY.size :]))
+            yield Run(
+                _REPLY.unpack_from(reply)[-1], inputs, program.outputs.unmask(reply[_REPLY.size :])
+            )
 
     def accumulate(self, stimulus: Stimulus, traces: range) -> _native.Sums:
         """The sums over these traces. No trace is kept."""

@@ -42,7 +42,9 @@ def compile_block(spec: VariantSpec, wiring: Wiring) -> Program:
     entry = len(compiler.code)
     compiler.thread(drive.steps, ("drive", "steps"), None)
     if not any(op in (_Op.CYCLES, _Op.WAIT) for op, *_ in compiler.code[entry:]):
-        raise InputError("has no step that takes a cycle, so nothing is observed.", ("drive", "steps"))
+        raise InputError(
+            "has no step that takes a cycle, so nothing is observed.", ("drive", "steps")
+        )
     inputs, outputs = compiler.layout(compiler.inputs), compiler.layout(compiler.outputs)
     driver = words(inputs.size, drive.warmup, entry) + table(compiler.code)
     return Program(wiring.encode(), driver, inputs, outputs, drive.warmup, tuple(compiler.waits))
@@ -101,7 +103,9 @@ class _Compiler:
         else:
             self._move(_Op.SET_VALUE, pin, self._fitted(operand, pin, self.inputs, at, index))
 
-    def _wait_step(self, levels: dict[str, str], limit: int | None, at: _At, index: int | None) -> None:
+    def _wait_step(
+        self, levels: dict[str, str], limit: int | None, at: _At, index: int | None
+    ) -> None:
         if "limit" in levels and not self.wiring.has("limit"):
             limit = parse_integer(text := levels.pop("limit"))
             if limit is None or not 0 < limit < 1 << 32:
@@ -121,7 +125,12 @@ class _Compiler:
         self._emit(_Op.WAIT, pin, self.wiring.constant(level, pin, at, index), limit)
 
     def _handshake(
-        self, step: Mapping[str, list[str]], sending: bool, limit: int | None, at: _At, index: int | None
+        self,
+        step: Mapping[str, list[str]],
+        sending: bool,
+        limit: int | None,
+        at: _At,
+        index: int | None,
     ) -> None:
         """A word moves at each rising edge before which valid and ready are both high."""
         ours, theirs = ("valid", "ready") if sending else ("ready", "valid")
@@ -135,11 +144,15 @@ class _Compiler:
             pin = find(port, "sends to" if sending else "receives from", (*at, port), index)
             slots = self.inputs if sending else self.outputs
             streams[pin] = [
-                word for text in operands for word in self._words(text, pin, slots, (*at, port), index)
+                word
+                for text in operands
+                for word in self._words(text, pin, slots, (*at, port), index)
             ]
         counts = sorted({len(stream) for stream in streams.values()})
         if len(counts) > 1:
-            raise InputError(f"moves {counts[0]} words on one port and {counts[-1]} on another.", at)
+            raise InputError(
+                f"moves {counts[0]} words on one port and {counts[-1]} on another.", at
+            )
 
         def raise_ours(level: str) -> None:
             if ours in control:
@@ -198,7 +211,9 @@ class _Compiler:
         selector = selectors.parse(text, index, at)
         name = selector.name
         if name not in self.values:
-            raise InputError(f'uses "{name}", which is not in values.{suggest(name, self.values)}', at)
+            raise InputError(
+                f'uses "{name}", which is not in values.{suggest(name, self.values)}', at
+            )
         if name not in slots:
             if name in self.inputs or name in self.outputs:
                 raise InputError(f'both sets and reads "{name}". Give the result its own name.', at)
@@ -215,5 +230,7 @@ class _Compiler:
 
     def _emit(self, op: _Op, pin: Pin = _NO_PIN, operand: int = 0, count: int = 0) -> None:
         if len(self.code) == _MOST_INSTRUCTIONS:
-            raise InputError(f"has steps that unroll to over {len(self.code):,} actions.", ("drive",))
+            raise InputError(
+                f"has steps that unroll to over {len(self.code):,} actions.", ("drive",)
+            )
         self.code.append((op, *pin, operand, count))

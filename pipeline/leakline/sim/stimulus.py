@@ -21,11 +21,17 @@ class Stimulus:
     randomness: bool = True
 
     def generator(self, program: Program) -> _native.Stimulus:
-        keys = [hashlib.sha256(f"leakline {name} {self.seed}".encode()).digest() for name in _STREAMS]
+        keys = [
+            hashlib.sha256(f"leakline {name} {self.seed}".encode()).digest() for name in _STREAMS
+        ]
         roles = {name: ("fixed", value) for name, value in self.fixed}
         roles |= {name: ("constant", value) for name, value in self.constant}
         fields = [
-            (slot.width, slot.shares, *roles.get(slot.name, ("mask" if slot.is_mask else "random", b"")))
+            (
+                slot.width,
+                slot.shares,
+                *roles.get(slot.name, ("mask" if slot.is_mask else "random", b"")),
+            )
             for slot in program.inputs.slots
         ]
         return _native.Stimulus(keys, fields, program.warmup, self.randomness)

@@ -55,7 +55,9 @@ class Wiring:
             pin = self._take(name, "ties", "tied", at)
             self._ties.append((*pin, self.constant(text, pin, at)))
         for position, name in enumerate(drive.random):
-            self._random.append(self._take(name, "randomises", "random", ("drive", "random", position)))
+            self._random.append(
+                self._take(name, "randomises", "random", ("drive", "random", position))
+            )
 
     def has(self, name: str) -> bool:
         return name in self._index
@@ -76,7 +78,9 @@ class Wiring:
         if self.ports[pin.port].direction == "output":
             raise InputError(f'{verb} port "{text}", which is an output of {self.top}.', at)
         for other, role in self._taken:
-            apart = max(pin.offset - other.offset - other.width, other.offset - pin.offset - pin.width)
+            apart = max(
+                pin.offset - other.offset - other.width, other.offset - pin.offset - pin.width
+            )
             if other.port == pin.port and apart < 0 and not (role == "a reset" and verb == "sets"):
                 raise InputError(f'{verb} port "{text}", which is already {role}.', at)
         return pin
@@ -109,7 +113,9 @@ class Wiring:
             raise InputError(f'clocks "{drive.clock}". A clock must be a port of its own.', at)
         return pin.port
 
-    def _take(self, text: str, verb: str, role: str, at: tuple[Key, ...], one_bit: bool = False) -> Pin:
+    def _take(
+        self, text: str, verb: str, role: str, at: tuple[Key, ...], one_bit: bool = False
+    ) -> Pin:
         pin = self.input(text, verb, at)
         if one_bit and pin.width != 1:
             raise InputError(f'{verb} port "{text}", which has {pin.width} bits, not one.', at)

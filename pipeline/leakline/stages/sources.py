@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from leakline.store import Tree
 
-__all__ = ["Design", "Sources", "as_user_paths"]
+__all__ = ["DATA", "GENERATED", "LIBRARIES", "REPOSITORY", "Design", "Sources", "as_user_paths"]
 
 REPOSITORY = "repo"
 LIBRARIES = "lib"
+GENERATED = "generated"
 DATA = "data"
 
 
@@ -16,8 +17,9 @@ DATA = "data"
 class Sources:
     """Paths are relative to ``tree``.
 
-    The tree holds the repository's files under ``repo/`` and each library's under ``lib/NAME/``.
-    Files that the design opens by name, as ``$readmemh`` does, are under ``data/``.
+    The tree holds the repository's files under ``repo/`` and each library's under ``lib/NAME/``,
+    and what FuseSoC made under ``generated/``. Files that the design opens by name, as
+    ``$readmemh`` does, are under ``data/``.
     """
 
     tree: Tree

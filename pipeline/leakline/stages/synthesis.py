@@ -9,7 +9,8 @@ from pathlib import Path
 
 from leakline.errors import InputError, LeaklineError
 from leakline.stages.base import Stage, Workspace
-from leakline.stages.sources import DATA, Design, as_user_paths
+from leakline.stages.diagnostics import compile_error
+from leakline.stages.sources import DATA, Design
 from leakline.store import Tree
 from leakline.tools import runner, toolchain
 
@@ -23,7 +24,6 @@ _SLANG_OPTIONS = (
     *("--ignore-assertions", "--ignore-timing", "--unroll-limit", "1000000"),
     *("--threads", "1"),
 )
-_SHOWN_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,11 @@ class Synthesize(Stage[Netlist]):
         return [*_SLANG_OPTIONS, *(word for option in options for word in option), *sources.hdl]
 
     def _explain(self, finished: runner.Finished) -> LeaklineError:
-        errors = re.findall(r"^(?:.+:\d+: )?error: .*", _without_columns(finished.log), re.M)
+        errors = re.findall(r"^(?:.+:\d+: )?error: .*", finished.log, re.M)
         errors = errors or re.findall(r"^(?:.+: )?ERROR: (.*)", finished.log, re.M)
         if finished.status < 0 or not errors or re.match(r"ABC|TCL|Assert|Can't", errors[0]):
             return finished.failure()
-        errors = list(dict.fromkeys(errors))
-        lines = [as_user_paths(error)[:300] for error in errors[:_SHOWN_ERRORS]]
-        if len(errors) > _SHOWN_ERRORS:
-            lines.append(f"and {len(errors) - _SHOWN_ERRORS} more")
-        return InputError("\n  ".join([f"Yosys cannot synthesise {self.design.top}:", *lines]))
+        return compile_error(f"Yosys cannot synthesise {self.design.top}", errors)
 
     def _check_mapped(self, counts: dict[str, int], library: dict[str, "_Cell"]) -> None:
         if unmapped := sorted(set(counts) - set(library)):
@@ -134,7 +130,3 @@ def _expose(source: Path, target: Path) -> None:
         shutil.copytree(source, target, dirs_exist_ok=True)
     elif not target.exists():
         target.symlink_to(source)
-
-
-def _without_columns(log: str) -> str:
-    return re.sub(r"(:\d+):\d+: error: ", r"\1: error: ", log)

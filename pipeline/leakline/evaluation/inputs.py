@@ -1,0 +1,90 @@
+"""The values that a variant gives in its vectors and tests, checked against what it drives."""
+
+import posixpath
+from collections.abc import Mapping
+
+from leakline.errors import InputError, Key, suggest
+from leakline.manifest import Variant
+from leakline.manifest.schema import LeakageTest, VariantSpec
+from leakline.project.checkout import Checkout
+from leakline.references import Cipher, Function, Reference
+from leakline.sim.program import Program
+from leakline.sim.stimulus import Stimulus
+from leakline.sim.values import Slot
+from leakline.stages.check import Vector
+from leakline.store import Store
+
+__all__ = ["reference", "stimulus", "vectors"]
+
+
+def vectors(spec: VariantSpec, program: Program) -> tuple[Vector, ...]:
+    inputs, outputs = program.inputs.by_name, program.outputs.by_name
+    found = []
+    for index, vector in enumerate(spec.vectors):
+        at = ("vectors", index)
+        given = _parse(vector, inputs | outputs, spec, "neither an input nor an output", at)
+        if missing := [n for n, slot in inputs.items() if n not in given and not slot.is_mask]:
+            raise InputError(f'has a vector that lacks the input "{missing[0]}".', at)
+        expected = [(n, outputs[n].decode(value)) for n, value in given.items() if n in outputs]
+        if not expected:
+            raise InputError("has a vector with no output, so it checks nothing.", at)
+        found.append(
+            Vector(tuple((n, v) for n, v in given.items() if n in inputs), tuple(expected))
+        )
+    return tuple(found)
+
+
+def stimulus(
+    name: str, test: LeakageTest, spec: VariantSpec, program: Program, seed: int
+) -> Stimulus:
+    """Of a list of fixed values, every one is checked and the last is taken."""
+    at, inputs = ("leakage", name), program.inputs.by_name
+    fixed: dict[str, bytes] = {}
+    for assignment in test.fixed if isinstance(test.fixed, list) else [test.fixed]:
+        for key, texts in assignment.items():
+            for text in texts if isinstance(texts, list) else [texts]:
+                fixed |= _parse({key: text}, inputs, spec, "not an input", (*at, "fixed"))
+    constant = _parse(test.constant, inputs, spec, "not an input", (*at, "constant"))
+    if not fixed:
+        raise InputError(
+            "has a test with no fixed value, whose groups would be alike.", (*at, "fixed")
+        )
+    if both := sorted(fixed.keys() & constant.keys()):
+        raise InputError(f'has "{both[0]}" as both fixed and constant.', (*at, "constant", both[0]))
+    return Stimulus(seed, tuple(fixed.items()), tuple(constant.items()), test.randomness == "on")
+
+
+def reference(
+    variant: Variant, program: Program, checkout: Checkout, store: Store
+) -> Reference | None:
+    text, outputs = variant.spec.reference, program.outputs.slots
+    if text is None:
+        return None
+    if not outputs:
+        raise InputError("has a reference, and no output to compare with it.", ("reference",))
+    path, colon, function = text.rpartition(":")
+    if not colon:
+        return Cipher.fit(text, [s for s in program.inputs.slots if not s.is_mask], outputs)
+    file = checkout.name(variant.find("reference"), path)
+    modules = [name for name in checkout.listing(posixpath.dirname(file)) if name.endswith(".py")]
+    if file not in modules:
+        raise InputError(f'has the reference "{path}", which is no Python file.', ("reference",))
+    tree = store.add_files({name: found for name in modules if (found := checkout.find(name))})
+    return Function(tree, file, function, outputs)
+
+
+def _parse(
+    texts: Mapping[str, str],
+    slots: Mapping[str, Slot],
+    spec: VariantSpec,
+    fault: str,
+    at: tuple[Key, ...],
+) -> dict[str, bytes]:
+    for name in texts:
+        if name not in spec.values:
+            message = f'uses "{name}", which is not in values.{suggest(name, spec.values)}'
+            raise InputError(message, (*at, name))
+        if name not in slots:
+            why = "Its firmware overwrites it" if spec.firmware else "No step sets it"
+            raise InputError(f'gives a value for "{name}", which is {fault}. {why}.', (*at, name))
+    return {name: slots[name].parse(text, (*at, name)) for name, text in texts.items()}

@@ -1,0 +1,118 @@
+"""Evaluates the variants of a manifest side by side, and compares them with their baselines."""
+
+import functools
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Literal
+
+from leakline import manifest as manifests
+from leakline.cluster import Cluster
+from leakline.errors import InputError, suggest
+from leakline.evaluation import budgets
+from leakline.evaluation.steps import Steps, side_by_side
+from leakline.evaluation.variant import Findings, VariantEvaluation
+from leakline.manifest import Manifest, Variant
+from leakline.metrics import METRICS
+from leakline.progress import Listener, ignore
+from leakline.result import Problem, Result, Status, VariantResult
+from leakline.tools import toolchain
+
+__all__ = ["DEFAULT_SEED", "SKIPPABLE", "evaluate"]
+
+DEFAULT_SEED = 1
+"""Fixed, so that an unchanged design never changes its verdict."""
+
+SKIPPABLE: tuple[Literal["ppa", "leakage"], ...] = ("ppa", "leakage")
+
+
+def evaluate(
+    manifest: str | os.PathLike[str],
+    cluster: Cluster,
+    *,
+    variants: Collection[str] = (),
+    skip: Collection[str] = (),
+    seed: int = DEFAULT_SEED,
+    root: Path | None = None,
+    listener: Listener = ignore,
+) -> Result:
+    """Evaluate ``variants``, or else all, of a manifest or of the leakline.yml in a folder.
+
+    A variant's own problems are in its result. :class:`~leakline.errors.InputError` is raised
+    only when the manifest as a whole is unusable. No path may lead out of ``root``, which is by
+    default the git repository that the manifest is in.
+    """
+    for part in set(skip).difference(SKIPPABLE):
+        raise InputError(f'"{part}" cannot be skipped.{suggest(part, SKIPPABLE)}')
+    loaded = manifests.load(Path(manifest), root)
+    for name in set(variants).difference(loaded.variants):
+        raise InputError(f'the manifest has no variant "{name}".{suggest(name, loaded.variants)}')
+    chosen = [name for name in loaded.variants if name in variants or not variants]
+    # A baseline that was not asked for is measured only as far as the comparison needs.
+    baselines = (_baseline(loaded, name) for name in chosen)
+    skips = {name: {*skip, "leakage"} for name in baselines if name} | dict.fromkeys(
+        chosen, set(skip)
+    )
+
+    def measure(name: str) -> Findings:
+        if isinstance(variant := loaded.variants[name], InputError):
+            return Findings(problems=[Problem.of(variant)])
+        steps = Steps(variant, cluster, listener)
+        return VariantEvaluation(steps, loaded.repository, skips[name], seed).run()
+
+    found = dict(
+        zip(skips, side_by_side([functools.partial(measure, n) for n in skips]), strict=True)
+    )
+    results = {name: _conclude(name, loaded, found, skip) for name in chosen}
+    return Result(project=loaded.project, seed=seed, tools=toolchain.versions(), variants=results)
+
+
+def _baseline(manifest: Manifest, name: str) -> str | None:
+    variant = manifest.variants[name]
+    return variant.spec.baseline if isinstance(variant, Variant) else None
+
+
+def _conclude(
+    name: str, manifest: Manifest, found: Mapping[str, Findings], skip: Collection[str]
+) -> VariantResult:
+    variant, own = manifest.variants[name], found[name]
+    if isinstance(variant, InputError):
+        return VariantResult(status="error", problems=own.problems)
+    spec, metrics, notes = variant.spec, dict(own.metrics), list(own.notes)
+    if spec.baseline is not None:
+        other, theirs = manifest.variants[spec.baseline], found[spec.baseline]
+        if isinstance(other, Variant):
+            metrics |= _compare(metrics, theirs.metrics, spec.operations / other.spec.operations)
+        if theirs.problems:
+            why = theirs.problems[0].message.splitlines()[0]
+            notes.append(f'The baseline "{spec.baseline}" was not measured in full: {why}')
+    tests = [own.leakage[test] for test in spec.leakage if test in own.leakage]
+    measured = not own.problems
+    limits = [budgets.judge(*entry, metrics, skip) for entry in spec.budgets.items() if measured]
+    held = all(test.passed for test in tests) and all(limit.state != "broken" for limit in limits)
+    status: Status = "pass" if held and not own.problems else "fail"
+    return VariantResult(
+        status="error" if any(problem.kind != "check" for problem in own.problems) else status,
+        baseline=spec.baseline,
+        metrics={metric: metrics[metric] for metric in METRICS if metric in metrics},
+        leakage=tests,
+        budgets=limits,
+        problems=sorted(set(own.problems), key=lambda problem: problem.message),
+        outputs_checked=own.outputs_checked,
+        skipped=[part for part in SKIPPABLE if part in skip],
+        unobserved=own.unobserved,
+        notes=notes,
+        inputs=dict(sorted(own.inputs.items())),
+    )
+
+
+def _compare(
+    ours: Mapping[str, float], theirs: Mapping[str, float], operations: float
+) -> dict[str, float]:
+    """``operations`` is how many blocks we process for each one of theirs."""
+    compared = {}
+    if ours.get("cycles") and theirs.get("cycles"):
+        compared["speedup"] = operations * theirs["cycles"] / ours["cycles"]
+    if "area_um2" in ours and theirs.get("area_um2"):
+        compared["area_overhead_pct"] = 100 * (ours["area_um2"] / theirs["area_um2"] - 1)
+    return compared

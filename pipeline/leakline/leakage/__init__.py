@@ -1,0 +1,1 @@
+"""Fixed-versus-random TVLA. docs/leakage.md gives the method."""

@@ -1,0 +1,109 @@
+"""Spreads a test's traces over the workers, and merges what comes back."""
+
+import bisect
+import collections
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import Self
+
+from leakline._native import Sums
+from leakline.cluster import Cluster
+from leakline.errors import ToolError
+from leakline.sim.session import Simulator
+from leakline.sim.stimulus import Stimulus
+from leakline.stages.base import Job, Workspace
+
+__all__ = ["Acquisition", "Shard", "Summed"]
+
+_FIRST_SHARD = 16
+_SHARD_SECONDS = 2.0
+_BYTES_A_SECOND = 4 << 20
+"""A shard with large sums runs longer, so that moving and merging them stays a small part."""
+_MOST_IN_FLIGHT = 256
+
+
+@dataclass(frozen=True)
+class Summed:
+    observers: list[str]
+    sums: bytes
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Shard(Job[Summed]):
+    simulator: Simulator
+    stimulus: Stimulus
+    granularity: str
+    start: int = 0
+    stop: int = 0
+
+    def run(self, space: Workspace) -> Summed:
+        with self.simulator.start(space.store, self.granularity) as session:
+            started = time.perf_counter()
+            sums = session.accumulate(self.stimulus, range(self.start, self.stop))
+            return Summed(session.observers, sums.to_bytes(), time.perf_counter() - started)
+
+
+class Acquisition:
+    """Sums over ranges of traces whose ends are among ``cuts``.
+
+    How traces fall into shards depends on timing. The sums do not, as they are exact.
+    """
+
+    def __init__(
+        self, cluster: Cluster, shard: Shard, cuts: Iterable[int], progress: Callable[[int], None]
+    ) -> None:
+        self.observers: list[str] = []
+        self._cluster, self._shard, self._progress = cluster, shard, progress
+        self._cuts = sorted({0, *cuts})
+        self._segments: dict[int, Sums] = {}
+        self._counts: collections.Counter[int] = collections.Counter()
+        self._pool = ThreadPoolExecutor(_MOST_IN_FLIGHT)
+        self._in_flight: dict[Future[Summed], range] = {}
+        self._next, self._size = 0, _FIRST_SHARD
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def sums(self, start: int, stop: int, ahead: int) -> Sums:
+        """Traces before ``start`` are forgotten. Idle workers go on as far as ``ahead``."""
+        wanted = [cut for cut in self._cuts if start <= cut < stop]
+        while sum(self._counts[cut] for cut in wanted) < stop - start:
+            self._fill(max(stop, ahead))
+            for future in wait(self._in_flight, return_when=FIRST_COMPLETED).done:
+                self._take(self._in_flight.pop(future), future.result())
+        self._segments = {cut: sums for cut, sums in self._segments.items() if cut >= start}
+        total = Sums(len(self.observers))
+        for cut in wanted:
+            total.merge(self._segments[cut])
+        return total
+
+    def _fill(self, horizon: int) -> None:
+        workers = min(self._cluster.worker_count() or 1, _MOST_IN_FLIGHT)
+        while self._next < horizon and len(self._in_flight) < workers:
+            # Shards shrink towards the end, so that the workers finish together.
+            share = max(self._size // 8, -(-(horizon - self._next) // workers), 1)
+            cut = self._cuts[bisect.bisect_right(self._cuts, self._next)]
+            traces = range(self._next, min(self._next + min(self._size, share), cut))
+            future = self._pool.submit(
+                self._cluster.run, replace(self._shard, start=traces.start, stop=traces.stop)
+            )
+            self._in_flight[future], self._next = traces, traces.stop
+
+    def _take(self, traces: range, summed: Summed) -> None:
+        sums = Sums.from_bytes(summed.sums)
+        self.observers = self.observers or summed.observers
+        counted = sum(n for group in (0, 1) for n in sums.lengths(group).values())
+        if counted != len(traces) or summed.observers != self.observers:
+            raise ToolError(f"a worker's sums do not match the {len(traces):,} traces it was given")
+        cut = self._cuts[bisect.bisect_right(self._cuts, traces.start) - 1]
+        self._segments.setdefault(cut, Sums(len(self.observers))).merge(sums)
+        self._counts[cut] += len(traces)
+        seconds = _SHARD_SECONDS + len(summed.sums) / _BYTES_A_SECOND
+        self._size = max(1, int(len(traces) * seconds / max(summed.seconds, 1e-4)))
+        self._progress(self._counts.total())

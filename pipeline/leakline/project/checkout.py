@@ -1,0 +1,120 @@
+"""The repository and its libraries, under the names that files have in a stage's tree."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from leakline import paths
+from leakline.errors import InputError, suggest
+from leakline.manifest.document import Node
+from leakline.manifest.load import Repository, Variant
+from leakline.project.libraries import Folder, locate
+from leakline.stages.sources import LIBRARIES, REPOSITORY, as_user_paths
+
+__all__ = ["RUNTIME", "Checkout"]
+
+RUNTIME = "leakline"
+"""The library that every manifest has: sw/runtime."""
+
+_RUNS_CODE = re.compile(rb"^(generate|generators|scripts)\s*:", re.MULTILINE)
+_COPIES = re.compile(rb"\bcopyto\b")
+
+
+class Checkout:
+    def __init__(self, variant: Variant, repository: Repository) -> None:
+        self._repository = repository
+        runtime = paths.example_dir() / "sw" / "runtime"
+        self._folders: dict[str, Folder] = {
+            f"{LIBRARIES}/{RUNTIME}": Folder(runtime, runtime),
+            **{f"{LIBRARIES}/{n}": locate(lib, repository) for n, lib in variant.libraries.items()},
+            REPOSITORY: Folder(repository.root, repository.root if repository.confined else None),
+        }
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        """The libraries and then the repository, whose cores so take precedence."""
+        return tuple(self._folders)
+
+    def name(self, node: Node, text: str) -> str:
+        """The tree's name for a path in the manifest, which may be ``library:path``."""
+        library, colon, inside = text.partition(":")
+        if colon and f"{LIBRARIES}/{library}" in self._folders:
+            name = posixpath.normpath(f"{LIBRARIES}/{library}/{inside}")
+            if not name.startswith(f"{LIBRARIES}/{library}") or self.find(name) is None:
+                raise node.place.error(f'"{text}" does not exist.{self.nearest(name)}')
+            return name
+        path = self._repository.path(node, text)
+        if path.is_relative_to(self._repository.root):
+            return posixpath.normpath(f"{REPOSITORY}/{path.relative_to(self._repository.root)}")
+        # Only a manifest outside any repository gets here.
+        self._folders[f"{LIBRARIES}/outside"] = Folder(Path("/"), None, cores=())
+        return f"{LIBRARIES}/outside{path}"
+
+    def find(self, name: str) -> Path | None:
+        """The file or folder, if it exists. One that leads out of bounds is an error."""
+        for prefix, folder in self._folders.items():
+            if name == prefix or name.startswith(f"{prefix}/"):
+                path = Path(os.path.realpath(folder.root / name[len(prefix) + 1 :]))
+                if folder.boundary and not path.is_relative_to(folder.boundary):
+                    raise InputError(
+                        f"{as_user_paths(name)} is a link that leads out of its folder"
+                    )
+                return path if os.path.exists(path) else None  # noqa: PTH110 (never raises)
+        return None
+
+    def nearest(self, name: str) -> str:
+        """A hint for a name that :meth:`find` did not find."""
+        folder, file = posixpath.split(name)
+        return suggest(file, map(posixpath.basename, self.listing(folder)))
+
+    def listing(self, folder: str) -> list[str]:
+        path = self.find(folder)
+        return sorted(f"{folder}/{p.name}" for p in path.glob("*") if p.is_file()) if path else []
+
+    def cores(self) -> Mapping[str, Path]:
+        """Every core file, and whatever else FuseSoC opens while it resolves them."""
+        files: dict[str, Path] = {}
+        for prefix, folder in self._folders.items():
+            if prefix == f"{LIBRARIES}/outside":
+                continue
+            own = {f"{prefix}/{core.name}": core for core in folder.cores}
+            for name, core in (own or self._existing(prefix, ".core")).items():
+                files[name] = core
+                text, beside = core.read_bytes(), posixpath.dirname(name)
+                if _RUNS_CODE.search(text):
+                    files |= self._existing(beside, "")
+                elif _COPIES.search(text):
+                    for word in re.findall(r"[\w./+-]+\.\w+", text.decode(errors="replace")):
+                        other = posixpath.normpath(f"{beside}/{word}")
+                        if (path := self.find(other)) and path.is_file() and _copied(word, text):
+                            files[other] = path
+        return files
+
+    def _existing(self, top: str, suffix: str) -> dict[str, Path]:
+        root = self.find(top)
+        names = (f"{top}/{name}" for name in (_walk(root) if root else ()) if name.endswith(suffix))
+        return {name: path for name in names if (path := self.find(name)) and path.is_file()}
+
+
+def _copied(file: str, core: bytes) -> bool:
+    """Whether the core has ``copyto`` among the attributes of this file."""
+    attributes = rb"""["']?\s*:(?:(?!\n\s*-).)*?\bcopyto\b"""
+    return re.search(re.escape(file.encode()) + attributes, core, re.DOTALL) is not None
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Relative names. FuseSoC's work folders are left out, as they hold stale copies of cores."""
+    caches = (paths.cache_dir(), paths.toolchain_dir())
+    for folder, subfolders, files in os.walk(root):
+        here = Path(folder)
+        ignored = here in caches or any(
+            file in ("FUSESOC_IGNORE", "pyvenv.cfg", "CACHEDIR.TAG") or file.endswith(".eda.yml")
+            for file in files
+        )
+        if ignored and here != root:
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        yield from ((here / file).relative_to(root).as_posix() for file in files)

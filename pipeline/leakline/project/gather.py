@@ -1,0 +1,152 @@
+"""Collects the files that a design or its firmware is built from, and no others."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from leakline.errors import InputError, Key
+from leakline.manifest.load import Variant
+from leakline.manifest.schema import Firmware, VariantSpec
+from leakline.project.checkout import RUNTIME, Checkout
+from leakline.stages.resolve import OWN_CORE, Resolve, Resolved, core_file
+from leakline.stages.sources import DATA, LIBRARIES, Design, Sources, as_user_paths
+from leakline.store import Store
+
+__all__ = ["Gatherer"]
+
+_KINDS = {
+    ".v": "verilogSource",
+    ".sv": "systemVerilogSource",
+    ".vlt": "vlt",
+    ".c": "cSource",
+    ".s": "asmSource",
+    ".ld": "linkerScript",
+    ".lds": "linkerScript",
+}
+_HEADERS = (".vh", ".svh", ".h", ".inc")
+_VHDL = "has VHDL, which Verilator cannot simulate. Convert it to Verilog, with GHDL for one."
+
+_INCLUDE = re.compile(rb"""(?:`include|\#\s*include|\.include|\.incbin)\s*(?:["<]([^">\n]+)|\S)""")
+_STRING = re.compile(rb'"([\w./ +-]+\.\w+)"')
+
+
+class Gatherer:
+    def __init__(
+        self,
+        variant: Variant,
+        checkout: Checkout,
+        store: Store,
+        resolve: Callable[[Resolve], Resolved],
+    ) -> None:
+        self._variant, self._checkout, self._store = variant, checkout, store
+        self._resolve = resolve
+
+    def design(self) -> Design:
+        spec = self._variant.spec
+        sources, resolved = self._gather(spec, (), [])
+        if not sources.hdl:
+            key = "sources" if spec.sources else "core"
+            raise InputError("has no Verilog or SystemVerilog file.", (key,))
+        # A target's parameters are those of its own top, which may be a test bench.
+        top = spec.top or resolved.top
+        defaults = dict(resolved.parameters) if top == resolved.top else {}
+        return Design(sources, top, tuple((defaults | spec.parameters).items()))
+
+    def firmware(self, firmware: Firmware) -> Sources:
+        return self._gather(firmware, ("firmware",), ["leakline:sw:runtime"])[0]
+
+    def _gather(
+        self, section: VariantSpec | Firmware, at: tuple[Key, ...], depend: list[str]
+    ) -> tuple[Sources, Resolved]:
+        include_dirs = self._names((*at, "include"), section.include)
+        named = self._names((*at, "sources"), section.sources)
+        resolved = self._resolve(self._stage(section, named, at, depend))
+        blame = (*at, "sources" if named else "core")
+        if any(entry.kind.startswith("vhdl") for entry in resolved.files):
+            raise InputError(_VHDL, blame)
+
+        made = self._store.path(resolved.made)
+        files = {p.relative_to(made).as_posix(): p for p in made.rglob("*") if p.is_file()}
+        for entry in resolved.files:
+            path = files.get(entry.path) or self._checkout.find(entry.path)
+            if path is None or not path.is_file():
+                shown, hint = as_user_paths(entry.path), self._checkout.nearest(entry.path)
+                raise InputError(f'needs "{shown}", and there is no such file.{hint}', blame)
+            files[entry.path] = path
+            if entry.include_dir is not None:
+                include_dirs.append(entry.include_dir)
+            elif entry.path.endswith(_HEADERS):
+                include_dirs.append(posixpath.dirname(entry.path))
+            elif entry.kind == "user":
+                files.setdefault(f"{DATA}/{posixpath.basename(entry.path)}", path)
+        include_dirs = list(dict.fromkeys(include_dirs))
+        self._follow_includes(files, include_dirs)
+        if isinstance(section, VariantSpec):
+            files = self._tables(files, include_dirs) | files
+        sources = Sources(
+            tree=self._store.add_files(files),
+            files=tuple((e.path, e.kind) for e in resolved.files if e.include_dir is None),
+            include_dirs=tuple(include_dirs),
+            defines=tuple((dict(resolved.defines) | section.defines).items()),
+        )
+        return sources, resolved
+
+    def _names(self, at: tuple[Key, ...], texts: list[str]) -> list[str]:
+        node = self._variant.find(*at)
+        return [self._checkout.name(node.find((n,)), text) for n, text in enumerate(texts)]
+
+    def _stage(
+        self,
+        section: VariantSpec | Firmware,
+        named: list[str],
+        at: tuple[Key, ...],
+        depend: list[str],
+    ) -> Resolve:
+        if section.core is not None:
+            tree = self._store.add_files(self._checkout.cores())
+            return Resolve(tree, self._checkout.roots, section.core, section.target, at)
+        if any(name.endswith((".vhd", ".vhdl")) for name in named):
+            raise InputError(_VHDL, (*at, "sources"))
+        files = [(name, _KINDS.get(Path(name).suffix.lower(), "user")) for name in named]
+        cores: dict[str, Path | bytes] = {"top.core": core_file(files, depend)}
+        runtime = f"{LIBRARIES}/{RUNTIME}/runtime.core"
+        if depend and (path := self._checkout.find(runtime)):
+            cores[runtime] = path
+        return Resolve(self._store.add_files(cores), (".",), OWN_CORE, None, at)
+
+    def _follow_includes(self, files: dict[str, Path], include_dirs: list[str]) -> None:
+        """Adds every file that an include could mean, whichever the preprocessor then picks."""
+        pending = [name for name in files if not name.startswith(f"{DATA}/")]
+        while pending:
+            name = pending.pop()
+            folders = [posixpath.dirname(name), *include_dirs]
+            for literal in set(_INCLUDE.findall(files[name].read_bytes())):
+                if literal:
+                    found = self._search(literal.decode(errors="replace"), folders)
+                else:  # A macro names the file.
+                    listed = [file for folder in folders for file in self._checkout.listing(folder)]
+                    found = self._search("", (file for file in listed if file.endswith(_HEADERS)))
+                pending += found.keys() - files.keys()
+                files |= found
+
+    def _tables(self, files: Mapping[str, Path], include_dirs: list[str]) -> dict[str, Path]:
+        """What ``$readmem`` may open: the files that a string in the RTL or a parameter names."""
+        texts = {name: path.read_bytes() for name, path in files.items()}
+        if not any(b"$readmem" in text for text in texts.values()):
+            return {}
+        node = self._variant.find("top")
+        home = self._checkout.name(node, ".")
+        texts[f"{home}/"] = " ".join(self._variant.spec.parameters.values()).encode()
+        tables: dict[str, Path] = {}
+        for name, text in texts.items():
+            for literal in map(bytes.decode, sorted(set(_STRING.findall(text)))):
+                if not posixpath.normpath(literal).startswith(("/", "..")):
+                    found = self._search(literal, [home, posixpath.dirname(name), *include_dirs])
+                    for path in found.values():
+                        tables.setdefault(posixpath.normpath(f"{DATA}/{literal}"), path)
+        return tables
+
+    def _search(self, relative: str, folders: Iterable[str]) -> dict[str, Path]:
+        names = (posixpath.normpath(f"{folder}/{relative}") for folder in folders)
+        return {n: path for n in names if (path := self._checkout.find(n)) and path.is_file()}

@@ -1,0 +1,60 @@
+"""Where the libraries of a manifest are on this machine."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from leakline import libraries
+from leakline.errors import InputError, suggest
+from leakline.manifest.load import NamedLibrary, Repository
+
+__all__ = ["Folder", "export", "locate"]
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+    boundary: Path | None
+    """What no link or ``..`` may lead out of."""
+    cores: tuple[Path, ...] = ()
+    """Core files that count as lying in ``root``, in place of the folder's own."""
+
+
+def locate(library: NamedLibrary, repository: Repository) -> Folder:
+    """Downloads the library if this is its first use."""
+    spec, node = library.spec, library.node
+    boundary: Path | None
+    if spec.folder is not None:
+        top = repository.path(node.find(("folder",)), spec.folder)
+        boundary = repository.root if repository.confined else None
+    else:
+        try:
+            top = boundary = libraries.fetch(_source(library))
+        except InputError as error:
+            raise node.place.error(f'library "{library.name}": {error}') from None
+    root = (top / spec.path).resolve()
+    if not root.is_dir() or (boundary and not root.is_relative_to(boundary)):
+        beside = [other.name for other in top.glob("*") if other.is_dir()]
+        raise node.find(("path",)).place.error(
+            f'library "{library.name}" has no folder "{spec.path}".{suggest(spec.path, beside)}'
+        )
+    cores = tuple(repository.path(node.find(("cores",)), core) for core in spec.cores)
+    return Folder(root, boundary, cores)
+
+
+def export(folder: Folder, target: Path) -> None:
+    """Lay the library out for FuseSoC's own command line, replacing what ``target`` holds."""
+    ignored = shutil.ignore_patterns("*.core") if folder.cores else None
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.copytree(folder.root, target, symlinks=True, ignore=ignored)
+    for core in folder.cores:
+        shutil.copyfile(core, target / core.name)
+
+
+def _source(library: NamedLibrary) -> libraries.Source:
+    spec = library.spec
+    if spec.git is not None:
+        return libraries.Git(spec.git, spec.commit or "")
+    if spec.crate is not None:
+        return libraries.Crate(spec.crate, spec.version or "", spec.sha256 or "")
+    return libraries.PyPI(spec.pypi or "", spec.version or "", spec.sha256 or "")

@@ -1,0 +1,109 @@
+"""From Verilator's C++ to a simulator that needs nothing but libc."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from leakline.errors import InputError
+from leakline.sim.session import EXECUTABLE
+from leakline.stages.base import Stage, Workspace
+from leakline.stages.sources import DATA
+from leakline.stages.verilate import Verilated
+from leakline.store import Store, Tree
+from leakline.tools import runner, toolchain
+
+__all__ = ["Compile", "Link", "units"]
+
+_BENCH = Path(__file__).resolve().parents[1] / "sim" / "bench"
+_OBJECT = "unit.o"
+_FLAGS = (
+    *("-std=gnu++20", "-w", "-faligned-new", "-fcf-protection=none", "-fno-stack-protector"),
+    *("-ffunction-sections", "-fdata-sections", "-fno-pie", "-DVM_TRACE=1", "-DVM_TRACE_VCD=1"),
+    *(f"-DVL_USER_{hook}" for hook in ("FINISH", "STOP", "FATAL", "WARN")),
+)
+_UNIT_BYTES = 2 << 20
+"""Of source. Each unit parses Verilator's headers again, and units compile side by side."""
+
+
+@dataclass(frozen=True)
+class Compile(Stage[Tree]):
+    """One object from files of ``tree``, of the test bench or of Verilator's library."""
+
+    tree: Tree | None
+    files: tuple[str, ...]
+    optimisation: str
+
+    output = Tree
+    tools = ("verilator", "cxx")
+    code = ("stages/compile.py", "sim/bench/*")
+
+    def run(self, space: Workspace) -> Tree:
+        toolchain.ensure(*self.tools)
+        library = toolchain.verilator_root() / "include"
+        folders = {"bench": _BENCH, "verilator": library, "vltstd": library / "vltstd"}
+        if self.tree is not None:
+            folders["model"] = space.store.path(self.tree)
+        # Relative names, so that the object is the same wherever it is built.
+        for name, folder in folders.items():
+            (space.folder / name).symlink_to(folder)
+        (space.folder / "unit.cpp").write_text("".join(f'#include "{f}"\n' for f in self.files))
+        command: list[str | Path] = [toolchain.program("c++"), *_FLAGS, self.optimisation]
+        command += [*(f"-I{name}" for name in folders), "-c", "unit.cpp", "-o", _OBJECT]
+        runner.run(command, cwd=space.folder, env=_environment()).check()
+        return space.store.add_files({_OBJECT: space.folder / _OBJECT})
+
+
+@dataclass(frozen=True)
+class Link(Stage[Tree]):
+    objects: tuple[Tree, ...]
+    sources: Tree
+    """Its data files go beside the executable."""
+
+    output = Tree
+    tools = ("cxx",)
+    code = ("stages/compile.py",)
+
+    def run(self, space: Workspace) -> Tree:
+        toolchain.ensure(*self.tools)
+        command: list[str | Path] = [toolchain.program("c++"), "-static", "-no-pie", "-pthread"]
+        command += [space.store.path(tree) / _OBJECT for tree in self.objects]
+        command += ["-Wl,--gc-sections", "-s", "-o", EXECUTABLE]
+        finished = runner.run(command, cwd=space.folder, env=_environment())
+        if missing := re.findall(r"undefined reference to `(\w+)'", finished.log):
+            names = ", ".join(sorted(set(missing))[:5])
+            raise InputError(
+                f"the design calls C through DPI, which leakline does not build: {names}"
+            )
+        finished.check()
+        root = space.store.path(self.sources)
+        data = {p.relative_to(root).as_posix(): p for p in (root / DATA).rglob("*") if p.is_file()}
+        return space.store.add_files({EXECUTABLE: space.folder / EXECUTABLE, **data})
+
+
+def units(verilated: Verilated, store: Store) -> list[Compile]:
+    """What a simulator is linked from. Those with no tree are shared by all designs."""
+    folder, tree = store.path(verilated.tree), verilated.tree
+    fast = _groups(folder, verilated.fast)
+    fast[-1] += ("model.cpp",)
+    return [
+        *(Compile(tree, files, "-O1") for files in fast),
+        *(Compile(tree, files, "-O0") for files in _groups(folder, verilated.slow)),
+        *(Compile(None, (file,), "-O2") for file in (*verilated.runtime, "main.cpp")),
+    ]
+
+
+def _groups(folder: Path, files: Sequence[str]) -> list[tuple[str, ...]]:
+    def split() -> Iterator[tuple[str, ...]]:
+        start = size = 0
+        for end, file in enumerate(files, 1):
+            size += (folder / file).stat().st_size
+            if size >= _UNIT_BYTES or end == len(files):
+                yield tuple(files[start:end])
+                start, size = end, 0
+
+    return list(split())
+
+
+def _environment() -> dict[str, str]:
+    return toolchain.environment() | {"TMPDIR": "."}

@@ -1,0 +1,128 @@
+"""From RTL to C++, with Verilator."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from leakline.errors import InputError, LeaklineError, suggest
+from leakline.sim.wiring import Port
+from leakline.stages.base import Stage, Workspace
+from leakline.stages.diagnostics import compile_error
+from leakline.stages.sources import Design
+from leakline.store import Tree
+from leakline.tools import runner, toolchain
+
+__all__ = ["Verilate", "Verilated"]
+
+_OUT = ".leakline"
+_OPTIONS = (
+    *("--cc", "--prefix", "Vtop", "--Mdir", _OUT, "--savable", "--relative-includes"),
+    # By default Verilator leaves out wide signals, deep memories and names that start with _.
+    *("--trace-vcd", "--trace-underscore", "--trace-max-width", "0", "--trace-max-array", "0"),
+    *("--no-trace-params", "--no-trace-top"),
+    *("--no-timing", "--no-assert", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3"),
+)
+_PORT = re.compile(r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
+_DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
+
+
+@dataclass(frozen=True)
+class Verilated:
+    tree: Tree
+    ports: tuple[Port, ...]
+    fast: tuple[str, ...]
+    """The files that run in every cycle."""
+    slow: tuple[str, ...]
+    runtime: tuple[str, ...]
+    """The files of Verilator's own library that the model needs."""
+    unobserved: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Verilate(Stage[Verilated]):
+    design: Design
+
+    output = Verilated
+    tools = ("verilator",)
+    code = ("stages/verilate.py",)
+
+    def run(self, space: Workspace) -> Verilated:
+        toolchain.ensure(*self.tools)
+        sources = self.design.sources
+        shutil.copytree(space.store.path(sources.tree), space.folder, dirs_exist_ok=True)
+        _trace_everything(space.folder)
+        command: list[str | Path] = [toolchain.program("verilator_bin"), *_OPTIONS]
+        command += ["--top-module", self.design.top]
+        command += [f"-I{folder}" for folder in sources.include_dirs]
+        command += [f"-D{name}={value}" for name, value in sources.defines]
+        command += [f"-G{name}={value}" for name, value in self.design.parameters]
+        command += [*sources.of_type("vlt"), *sources.hdl]
+        environment = toolchain.environment() | {"VERILATOR_ROOT": str(toolchain.verilator_root())}
+        finished = runner.run(command, cwd=space.folder, env=environment)
+        if finished.status != 0:
+            raise self._explain(finished, space.folder)
+
+        out = space.folder / _OUT
+        declared = _PORT.findall((out / "Vtop.h").read_text())
+        ports = [_port(*declaration) for declaration in declared]
+        lines = (f"PORT({d[1]}, {port.width})\n" for d, port in zip(declared, ports, strict=True))
+        (out / "ports.inc").write_text("".join(lines))
+        lists = _make_variables(out / "Vtop_classes.mk")
+        kept = (path for path in out.iterdir() if path.suffix in (".cpp", ".h", ".inc"))
+        return Verilated(
+            tree=space.store.add_files({path.name: path for path in kept}),
+            ports=tuple(ports),
+            fast=(*lists["VM_CLASSES_FAST"], *lists["VM_SUPPORT_FAST"]),
+            slow=(*lists["VM_CLASSES_SLOW"], *lists["VM_SUPPORT_SLOW"]),
+            runtime=(*lists["VM_GLOBAL_FAST"], *lists["VM_GLOBAL_SLOW"]),
+            unobserved=_unobserved(out),
+        )
+
+    def _explain(self, finished: runner.Finished, folder: Path) -> LeaklineError:
+        log, top = finished.log, self.design.top
+        rtl = "\n".join((folder / f).read_text(errors="replace") for f in self.design.sources.hdl)
+        if re.search(r"Specified --top-module .* was not found", log):
+            modules = re.findall(r"^\s*module\s+(?:automatic\s+)?(\w+)", rtl, re.MULTILINE)
+            message = f'has the top "{top}", and its sources have no such module.'
+            return InputError(message + suggest(top, set(modules)), ("top",))
+        if unknown := re.search(r"Parameters from the command line were not found.*: (\S+)", log):
+            header = re.search(rf"\bmodule\s+{re.escape(top)}\b.*?\bendmodule", rtl, re.DOTALL)
+            names = re.findall(r"\bparameter\b[^=;]*?(\w+)\s*=", header[0] if header else rtl)
+            message = f'sets the parameter "{unknown[1]}", which {top} does not have.'
+            return InputError(message + suggest(unknown[1], set(names)), ("parameters", unknown[1]))
+        errors = re.findall(r"^%Error(?:-\w+)?: (?!Exiting due to)(.*)", log, re.MULTILINE)
+        if finished.status < 0 or not errors or "Internal Error" in errors[0]:
+            return finished.failure()
+        return compile_error(f"Verilator cannot compile {top}", errors)
+
+
+def _trace_everything(folder: Path) -> None:
+    """A signal that the RTL hides from waveforms draws power all the same."""
+    for path in (path for path in folder.rglob("*") if path.is_file()):
+        text = path.read_bytes()
+        if b"tracing_off" in text:
+            path.unlink()
+            path.write_bytes(re.sub(rb"\btracing_off\b", b"tracing_on", text))
+
+
+def _port(direction: str, member: str, first: str, last: str) -> Port:
+    high, low = max(int(first), int(last)), min(int(first), int(last))
+    escaped = member.removeprefix("__SYM__")
+    name = re.sub(r"__0([0-9A-Fa-f]{2})", lambda code: chr(int(code[1], 16)), escaped)
+    return Port(name, _DIRECTIONS[direction], high - low + 1, low)  # type: ignore[arg-type]
+
+
+def _make_variables(file: Path) -> dict[str, list[str]]:
+    rules = re.findall(r"^(\w+) \+=(.*)", file.read_text().replace("\\\n", " "), re.MULTILINE)
+    return {name: [f"{stem}.cpp" for stem in stems.split()] for name, stems in rules}
+
+
+def _unobserved(out: Path) -> tuple[str, ...]:
+    """Verilator says in comments what it could not trace, and real numbers have no toggles."""
+    found = []
+    for file in sorted(out.glob("Vtop__Trace*Slow.cpp")):
+        text = file.read_text()
+        found += re.findall(r"// Tracing: (.*?) // Ignored", text)
+        found += re.findall(r'DECL_DOUBLE\w*\([^"]*"([^"]*)"', text)
+    return tuple(sorted(set(found)))
