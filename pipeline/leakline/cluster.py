@@ -30,6 +30,8 @@ _T = TypeVar("_T")
 
 _ATTEMPTS = 8
 _CONNECT_SECONDS = 10
+# Ctrl-C reaches the workers too, and each would print a traceback. Closing the cluster ends them.
+_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, lambda number, frame: None)"
 
 
 class Cluster:
@@ -71,6 +73,7 @@ class Cluster:
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                 silence_logs=logging.CRITICAL,
+                preload=[_IGNORE_CTRL_C],
             )
             stack.enter_context(cluster)
             client: Client = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
@@ -110,6 +113,10 @@ class Cluster:
     @property
     def is_local(self) -> bool:
         return self._workers is not None
+
+    def start(self) -> None:
+        """Start local workers now, and not with the first job."""
+        self._connected()
 
     def worker_count(self) -> int:
         """How many jobs can run at once."""
