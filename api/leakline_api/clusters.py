@@ -17,6 +17,7 @@ def start(settings: Settings) -> Iterator[Cluster]:
     """Local workers, or else a scheduler alone that workers elsewhere connect to."""
     if settings.scheduler_listen is None:
         with Cluster.local(settings.workers) as cluster:
+            cluster.start()  # So that /healthz counts workers that exist.
             yield cluster
         return
     host, port = settings.scheduler_listen
