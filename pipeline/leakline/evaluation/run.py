@@ -50,9 +50,8 @@ def evaluate(
     chosen = [name for name in loaded.variants if name in variants or not variants]
     # A baseline that was not asked for is measured only as far as the comparison needs.
     baselines = (_baseline(loaded, name) for name in chosen)
-    skips = {name: {*skip, "leakage"} for name in baselines if name} | dict.fromkeys(
-        chosen, set(skip)
-    )
+    skips = {name: {*skip, "leakage"} for name in baselines if name}
+    skips |= {name: {*skip} for name in chosen}
 
     def measure(name: str) -> Findings:
         if isinstance(variant := loaded.variants[name], InputError):

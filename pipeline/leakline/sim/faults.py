@@ -57,8 +57,9 @@ def explain(kind: int, details: Sequence[int], program: Program, store: Store) -
         "If it needs longer, raise drive.limit.",
         _Kind.EXIT: f"returned {first} from main.",
         _Kind.NO_WINDOW: "ended without calling both leakline_start() and leakline_stop().",
-        _Kind.WINDOW_ORDER: f"must call leakline_start() and then leakline_stop(), once each. {near}",
-        _Kind.RESTART: "started again, as after a trap with no handler. Put _zicsr in march to get one.",
+        _Kind.WINDOW_ORDER: f"must call leakline_start() and then leakline_stop(), once. {near}",
+        _Kind.RESTART: "started again, as after a trap with no handler.\n"
+        "Put _zicsr in march to get one.",
     }[_Kind(kind)]
     return CheckError(f"has firmware that {what}", ("firmware",))
 

@@ -200,7 +200,7 @@ class _Compiler:
             raise InputError(
                 f'connects "{text}" of {len(bits)} bits to {pin.width} bits of port '
                 f'"{self.wiring.ports[pin.port].name}".\n'
-                f"Change the value's size, or take [{min(len(bits), pin.width) - 1}:0] of the wider.",
+                f"Resize the value, or take [{min(len(bits), pin.width) - 1}:0] of the wider.",
                 at,
             )
         return bits

@@ -96,7 +96,7 @@ def start(
 ) -> Iterator[Process]:
     """Start a program that sees ``env`` and none of our environment.
 
-    It and all its children are killed when the block ends. :meth:`Process.wait` sets the time limit.
+    It and its children are killed when the block ends. :meth:`Process.wait` sets the time limit.
     """
     program = Path(command[0]).name
     base = {"PATH": os.defpath, "HOME": str(cwd), "LANG": "C.UTF-8"}

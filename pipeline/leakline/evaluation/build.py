@@ -1,0 +1,102 @@
+"""What a variant is built into, each part when it is first needed."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from leakline.errors import InputError
+from leakline.evaluation.steps import Steps
+from leakline.manifest.load import Repository
+from leakline.manifest.schema import Firmware
+from leakline.project.checkout import Checkout
+from leakline.project.gather import Gatherer
+from leakline.sim.elf import ELF, Image
+from leakline.sim.processor import compile_processor
+from leakline.sim.program import Program
+from leakline.sim.session import Simulator
+from leakline.sim.steps import compile_block
+from leakline.sim.wiring import Wiring
+from leakline.stages.check import FindOutputs
+from leakline.stages.compile import Link, units
+from leakline.stages.firmware import BuildFirmware
+from leakline.stages.verilate import Verilate
+from leakline.store import Tree
+
+__all__ = ["Build"]
+
+_T = TypeVar("_T")
+
+
+def _once(method: Callable[["Build"], _T]) -> Callable[["Build"], _T]:
+    """Python 3.11's ``cached_property`` has one lock for all instances, so variants would queue."""
+
+    @functools.wraps(method)
+    def cached(self: "Build") -> _T:
+        with self._lock:
+            if method not in self._parts:
+                self._parts[method] = method(self)
+            part: _T = self._parts[method]
+            return part
+
+    return cached
+
+
+class Build:
+    """Making one resolves the variant and runs Verilator, which finds most mistakes in seconds."""
+
+    def __init__(self, steps: Steps, repository: Repository) -> None:
+        self.steps, self.spec, self.store = steps, steps.variant.spec, steps.cluster.store
+        self._lock = threading.RLock()
+        self._parts: dict[object, Any] = {}
+        with steps.step("resolve") as step:
+            self.checkout = Checkout(steps.variant, repository)
+            gatherer = Gatherer(steps.variant, self.checkout, self.store, step.run)
+            self.design = gatherer.design()
+            self._firmware = self.spec.firmware and self._gather(self.spec.firmware, gatherer)
+        self.verilated = steps.run("verilate", Verilate(self.design))
+        self._wiring()
+
+    @_once
+    def image(self) -> Image | None:
+        if self._firmware is None:
+            return None
+        if isinstance(self._firmware, Tree):
+            return Image.read(self.store, self._firmware)
+        return Image.read(self.store, self.steps.run("firmware", self._firmware))
+
+    @_once
+    def model(self) -> Tree:
+        with self.steps.step("compile") as step:
+            objects = step.run_all(units(self.verilated, self.store))
+            return step.run(Link(tuple(objects), self.design.sources.tree))
+
+    @_once
+    def program(self) -> Program:
+        image, firmware, values = self.image(), self.spec.firmware, self.spec.values
+        if image is None or firmware is None:
+            return compile_block(self.spec, self._wiring())
+        connect = functools.partial(compile_processor, self.spec, firmware, self._wiring(), image)
+        read = {name for name, value in values.items() if value.output}
+        if undecided := {name for name, value in values.items() if value.output is None}:
+            trial = connect([name for name in values if name not in read], values)
+            found = self.steps.run("find outputs", FindOutputs(Simulator(self.model(), trial)))
+            read |= undecided.intersection(found.names)
+        return connect([n for n in values if n not in read], [n for n in values if n in read])
+
+    def simulator(self) -> Simulator:
+        program = self.program()
+        return Simulator(self.model(), program)
+
+    def _wiring(self) -> Wiring:
+        return Wiring(self.design.top, self.verilated.ports, self.spec.drive)
+
+    def _gather(self, firmware: Firmware, gatherer: Gatherer) -> Tree | BuildFirmware:
+        if firmware.elf is None:
+            sources, memory = gatherer.firmware(firmware), firmware.memory
+            return BuildFirmware(sources, firmware.march or "", memory.base, memory.size)
+        at = ("firmware", "elf")
+        path = self.checkout.find(self.checkout.name(self.steps.variant.find(*at), firmware.elf))
+        if path is None or not path.is_file():
+            raise InputError(f'has the elf "{firmware.elf}", which is no file.', at)
+        return self.store.add_files({ELF: path})
