@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from test_report_samples import mixed, saying
+from test_report_samples import leak, mixed, noise, result_of, saying
 
 from leakline.report.html import render_report
+from leakline.result import VariantResult
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def show(browser, tmp_path):
 def test_plots_are_drawn_offline_and_fit_the_screen(show, width):
     page = show(mixed(), width)
     assert page.locator("[data-plot] .barlayer .point").count() == 8
-    assert page.locator("[data-plot] .scatterlayer .trace").count() == 4 * 4
+    assert page.locator("[data-plot] .scatterlayer .trace:has(.js-line)").count() == 4 * 4
     assert page.evaluate("document.documentElement.scrollWidth") == width
 
     _, infinite, _, single = page.locator(".ll-test [data-plot]").all()
@@ -63,6 +64,14 @@ def test_plots_are_drawn_offline_and_fit_the_screen(show, width):
     sizes = [p.bounding_box()["width"] for p in single.locator(".scatterlayer .point").all()]
     assert len(sizes) == 2
     assert min(sizes) >= 5
+
+
+@pytest.mark.parametrize(("width", "veils"), [(1280, []), (360, [[5.9, 5.9, -5.9, -5.9]])])
+def test_a_dense_trace_is_paler_within_the_threshold(show, width, veils):
+    test = leak(t_trace=noise(400, {40: 12}))
+    page = show(result_of({"core": VariantResult(status="fail", leakage=[test])}), width)
+    filled = "plot => plot.data.filter(trace => trace.fill).map(trace => trace.y)"
+    assert page.locator(".ll-test [data-plot]").evaluate(filled) == veils
 
 
 def test_users_text_stays_text(show):

@@ -57,7 +57,7 @@ def t_trace(test: LeakageResult) -> Plot | None:
     limit = max(test.threshold or 0, CUSTOMARY_THRESHOLD)
     reach = max([limit, *(abs(t) for t in values if abs(t) < T_LIMIT)])
     compressed = reach > _LINEAR_REACH * limit
-    caption = []
+    caption = ["TVLA, fixed against random: a t beyond the threshold points to a leak."]
     if test.timing_leak:
         caption.append("The plot shows power; the verdict comes from the traces' lengths.")
     if trace.cycles_per_point > 1:

@@ -103,6 +103,8 @@
     const pad = Math.max(plot.step / 2, last / 100);
     const span = [-pad, last + pad];
     const sparse = points <= width / 24;
+    const dense = points > width / 2;
+    const weight = sparse ? 2.25 : dense ? 1 : 1.75;
 
     const series = (name, values, color, symbol, size, thickness) => ({
       name,
@@ -133,12 +135,26 @@
       hoverinfo: "skip",
     });
 
+    // A dense trace is a block of colour, in which the limits would be lost.
+    const veil = (t) => ({
+      type: "scatter",
+      mode: "none",
+      x: [...span, span[1], span[0]],
+      y: [t, t, -t, -t].map(scale.position),
+      fill: "toself",
+      fillcolor: theme("card"),
+      opacity: 0.65,
+      hoverinfo: "skip",
+      showlegend: false,
+    });
+
     // The series differ in weight and marker as well as in colour.
     const finest = plot.granularity === "signal" ? "module or signal" : "module";
     const strongest = plot.granularity === "design" ? "Strongest" : `Strongest ${finest}`;
     const traces = [
       series(strongest, plot.strongest, theme("second"), "diamond", 10, 1),
-      series("Whole design", plot.design, theme("accent"), "circle", 6, sparse ? 2.25 : 1.75),
+      series("Whole design", plot.design, theme("accent"), "circle", 6, weight),
+      ...(dense && plot.threshold !== null ? [veil(plot.threshold)] : []),
       limit(`±${plot.customary}`, plot.customary, theme("muted"), "dot"),
     ];
     if (plot.threshold !== null) {
