@@ -43,6 +43,10 @@ def worker(port, cache):
             process.kill()
 
 
+def traced(run):
+    return sum(step["done"] for step in run["progress"])
+
+
 def test_first_start_ctrl_c_kill_and_restart(tmp_path, stage_cache):
     closed = tmp_path / ("long name " * 15)
     closed.mkdir(0o700)
@@ -79,7 +83,7 @@ def test_first_start_ctrl_c_kill_and_restart(tmp_path, stage_cache):
     assert closed.stat().st_mode & 0o777 == 0o700
 
 
-def test_a_run_waits_for_a_worker_elsewhere_and_its_page_follows(
+def test_a_run_waits_for_a_worker_elsewhere_outlives_it_and_its_page_follows(
     tmp_path, database_url, stage_cache, tab
 ):
     port = free_port()
@@ -102,6 +106,14 @@ def test_a_run_waits_for_a_worker_elsewhere_and_its_page_follows(
             tab.goto(service.url + run["page"])
             first = tab.get_by_role("progressbar").get_attribute("value")
             tab.locator(f"progress:not([value='{first}'])").wait_for()
+
+        until(lambda: api.get("/healthz").status_code == 503, "the worker to be missed")
+        before = traced(api.run(run))
+        with worker(port, tmp_path / "successor"):
+            # One shard may have been on its way when the first worker died.
+            resumed = api.wait(run, lambda now: traced(now) > before)
+            resumed = api.wait(run, lambda now: traced(now) > traced(resumed))
+        assert (resumed["state"], resumed["attempt"]) == ("running", 1)
     assert not (tmp_path / "data" / "postgres").exists()
 
 
