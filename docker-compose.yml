@@ -79,6 +79,9 @@ services:
       - --nthreads=1
       - --memory-limit=0
       - --no-dashboard
+    environment:
+      # Its chatter would scroll the sign-in link away.
+      DASK_LOGGING__DISTRIBUTED: warning
     networks: [cluster]
     volumes: [/var/lib/leakline]
     depends_on: [api]
