@@ -76,7 +76,7 @@ def parse(text: str, index: int | None, at: tuple[Key, ...]) -> Selector:
     """``index`` is ``i`` of the innermost ``repeat``."""
     if match := _SELECTOR.fullmatch(text):
         name, share, *bounds = match.groups()
-        first, last = (bound and evaluate(bound, index) for bound in bounds)
+        first, last = (evaluate(bound, index) if bound else None for bound in bounds)
         if [first is None, last is None] == [bound is None for bound in bounds]:
             return Selector(text, name, share, first, last, at)
     raise InputError(f'uses "{text}". Expected something like x, x.0, x[3] or x[31:0].', at)

@@ -99,8 +99,10 @@ class Wiring:
         return self._offsets[content]
 
     def encode(self) -> bytes:
-        tables = map(table, (self._ties, self._asserted, self._released, self._random))
-        return blob(self._constants) + words(self._clock, self._reset_cycles) + b"".join(tables)
+        tables = [*map(table, (self._ties, self._asserted, self._released)), table(self._random)]
+        return (
+            blob(bytes(self._constants)) + words(self._clock, self._reset_cycles) + b"".join(tables)
+        )
 
     def _find_clock(self, drive: Drive) -> int:
         at = ("drive", "clock")

@@ -68,7 +68,7 @@ class Link(Stage[Tree]):
         toolchain.ensure(*self.tools)
         command: list[str | Path] = [toolchain.program("c++"), "-static", "-no-pie", "-pthread"]
         command += [space.store.path(tree) / _OBJECT for tree in self.objects]
-        command += ["-Wl,--gc-sections", "-s", "-o", EXECUTABLE]
+        command += ["-Wl,--gc-sections", "-o", EXECUTABLE]
         finished = runner.run(command, cwd=space.folder, env=_environment())
         if missing := re.findall(r"undefined reference to `(\w+)'", finished.log):
             names = ", ".join(sorted(set(missing))[:5])

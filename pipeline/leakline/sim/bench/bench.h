@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "fresh.h"
@@ -30,16 +31,18 @@ struct Bits {
   bool operator[](uint32_t index) const { return bytes[(offset + index) / 8] >> (offset + index) % 8 & 1; }
 };
 
-inline void copy_bits(uint8_t* to, uint32_t offset, Bits from, uint32_t width) {
-  uint32_t index = 0;
-  if (offset % 8 == 0 && from.offset % 8 == 0) {
-    std::memcpy(to + offset / 8, from.bytes + from.offset / 8, width / 8);
-    index = width / 8 * 8;
+// Returns whether any bit changed.
+inline bool copy_bits(uint8_t* to, uint32_t offset, Bits from, uint32_t width) {
+  uint32_t index = 0, changed = 0;
+  const auto replace = [&](uint8_t& byte, uint8_t value) { changed |= std::exchange(byte, value) ^ value; };
+  for (; offset % 8 == 0 && from.offset % 8 == 0 && index + 8 <= width; index += 8) {
+    replace(to[(offset + index) / 8], from.bytes[(from.offset + index) / 8]);
   }
   for (; index < width; ++index) {
     const uint32_t bit = offset + index;
-    to[bit / 8] = (to[bit / 8] & ~(1u << bit % 8)) | from[index] << bit % 8;
+    replace(to[bit / 8], (to[bit / 8] & ~(1u << bit % 8)) | from[index] << bit % 8);
   }
+  return changed;
 }
 
 // Some bits of a port.
@@ -96,6 +99,7 @@ class Bench {
     for (const auto& levels : {ties_, released_, asserted_}) {
       for (Level level : levels) set(level.pin, constant(level.constant));
       apply();
+      model::eval();
     }
     for (uint32_t count = 0; count < reset_cycles_; ++count) cycle();
     for (Level level : released_) set(level.pin, constant(level.constant));
@@ -105,12 +109,19 @@ class Bench {
   // Whether windows go to the waveform from now on.
   void trace(bool traced) { traced_ = traced; }
 
-  // Returns to the snapshot. `key` is for fresh randomness, or null for none.
-  void begin_trace(const uint8_t* key) {
-    fresh.restart(key);
-    model::restore(fresh.word());
+  // The key of the next trace's fresh randomness, or null for none.
+  void use_key(const uint8_t* key) { key_ = key; }
+
+  void begin_trace(const model::Snapshot& snapshot) {
+    fresh.restart(key_);
+    seed_ = fresh.word();
+    model::restore(snapshot, seed_);
+    changes_.clear();
     window_ = 0;
   }
+
+  // Whether anything random has entered the design by itself in this trace. Spoils the trace.
+  bool had_randomness() const { return !random_.empty() || model::drew_random_numbers(seed_); }
 
   // Inputs change together with the flip-flops, as if they came from flip-flops themselves.
   // Changed before or after the edge, a share on a port would meet its partner in a register.
@@ -123,7 +134,7 @@ class Bench {
         copy_bits(ports_[pin.port].bytes, pin.offset + low, value, std::min(32u, pin.width - low));
       }
     }
-    if (!changes_.empty() || !random_.empty()) apply();
+    if (apply() || !random_.empty()) model::eval();
     dump();
     drive_clock(0);
     dump();
@@ -133,15 +144,15 @@ class Bench {
   void open_window() {
     open_ = true;
     dump();
-    comment("open " + std::to_string(time_));
+    comment("open", time_);
   }
 
   void close_window() {
     open_ = false;
-    comment("close " + std::to_string(window_));
+    comment("close", window_);
   }
 
-  void abandon_trace() { comment("fault"); }
+  void abandon_trace() { comment("fault", 0); }
   uint32_t window_cycles() const { return window_; }
 
  private:
@@ -150,10 +161,14 @@ class Bench {
     Bits value;
   };
 
-  void apply() {
-    for (const auto& [pin, value] : changes_) copy_bits(ports_[pin.port].bytes, pin.offset, value, pin.width);
+  // Returns whether any pin changed.
+  bool apply() {
+    bool changed = false;
+    for (const auto& [pin, value] : changes_) {
+      changed |= copy_bits(ports_[pin.port].bytes, pin.offset, value, pin.width);
+    }
     changes_.clear();
-    model::eval();
+    return changed;
   }
 
   void drive_clock(uint8_t level) {
@@ -166,10 +181,10 @@ class Bench {
     if (open_ && traced_) model::dump(time_++);
   }
 
-  void comment(const std::string& text) {
+  void comment(std::string_view word, uint64_t number) {
     if (!traced_) return;
     model::flush();
-    waveform_.comment(text);
+    waveform_.comment(word, number);
   }
 
   std::vector<Port> ports_;
@@ -180,7 +195,8 @@ class Bench {
   const std::vector<Pin> random_;
   std::vector<Change> changes_;
   uint64_t time_ = 0;
-  uint32_t window_ = 0;
+  const uint8_t* key_ = nullptr;
+  uint32_t window_ = 0, seed_ = 0;
   bool open_ = false, traced_ = false;
 };
 
@@ -188,7 +204,7 @@ class Bench {
 class Driver {
  public:
   virtual ~Driver() = default;
-  // Brings the design from reset to the state that every trace starts from.
+  // Brings the design from reset to the state that every trace starts from, and keeps that.
   virtual void boot() = 0;
   // `inputs` is a frame after its key. Unless `finish`, it may stop when the window closes.
   virtual void run(const uint8_t* inputs, uint8_t* outputs, bool finish) = 0;

@@ -15,9 +15,10 @@ class Block final : public Driver {
         steps_entry_{program.one()},
         code_{program.list<Instruction>()} {}
 
-  void boot() override {}
+  void boot() override { start_ = model::save(); }
 
   void run(const uint8_t* inputs, uint8_t* outputs, bool) override {
+    bench_.begin_trace(start_);
     execute(0, inputs, outputs);
     for (uint32_t operation = 1; operation <= warmup_; ++operation) {
       execute(steps_entry_, inputs + operation * operation_bytes_, outputs);
@@ -98,4 +99,5 @@ class Block final : public Driver {
   const uint32_t operation_bytes_, warmup_, steps_entry_;
   const std::vector<Instruction> code_;
   std::vector<Thread> threads_;
+  model::Snapshot start_;
 };

@@ -1,10 +1,15 @@
 // The three pipes to the parent.
 #pragma once
 
+#include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,34 +58,57 @@ class Requests {
   int descriptor_;
 };
 
-// Verilator's own file spins on a full pipe. This one blocks, and gathers short traces into one write.
+// Verilator's own file spins on a full pipe. This one blocks, and gathers short traces into one
+// write. A pipe is lent the pages themselves, which spares the kernel a copy and an allocation.
 class Waveform final : public VerilatedVcdFile {
  public:
-  explicit Waveform(int descriptor) : descriptor_{descriptor} {}
+  explicit Waveform(int descriptor)
+      : descriptor_{descriptor},
+        pipe_bytes_{fcntl(descriptor, F_GETPIPE_SZ)},
+        ring_(pipe_bytes_ > 0 ? pipe_bytes_ + 2 * kSlice : kSlice) {}
 
   bool open(const std::string&) override { return true; }
   void close() override { send(); }
 
   ssize_t write(const char* text, ssize_t size) override {
-    if (size >= kLargeWrite) {
+    if (pipe_bytes_ <= 0 && size >= kLargeWrite) {
       send();
       write_all(descriptor_, text, size);
-    } else {
-      pending_.append(text, size);
-      if (pending_.size() >= 2 * kLargeWrite) send();
+      return size;
+    }
+    for (size_t left = size; left > 0;) {
+      const size_t room = std::min(ring_.size(), sent_ + kSlice) - filled_;
+      const size_t count = std::min(left, room);
+      std::memcpy(&ring_[filled_], text + size - left, count);
+      filled_ += count, left -= count;
+      if (count == room) send();
     }
     return size;
   }
 
-  void comment(std::string_view text) { pending_.append("$comment ").append(text).append(" $end\n"); }
+  void comment(std::string_view word, uint64_t number) {
+    char line[64] = "$comment ";
+    char* end = std::copy(word.begin(), word.end(), line + 9);
+    *end++ = ' ';
+    end = std::copy_n(" $end\n", 6, std::to_chars(end, std::end(line), number).ptr);
+    write(line, end - line);
+  }
 
+  // A byte of the ring is reused only after more than a pipeful has followed it, and so was read.
   void send() {
-    write_all(descriptor_, pending_.data(), pending_.size());
-    pending_.clear();
+    while (sent_ < filled_) {
+      const iovec rest{&ring_[sent_], filled_ - sent_};
+      const ssize_t count = pipe_bytes_ > 0 ? vmsplice(descriptor_, &rest, 1, 0) : -1;
+      if (count < 0) write_all(descriptor_, rest.iov_base, rest.iov_len);  // Containers may deny it.
+      sent_ += count < 0 ? rest.iov_len : count;
+    }
+    if (filled_ == ring_.size()) sent_ = filled_ = 0;
   }
 
  private:
   static constexpr ssize_t kLargeWrite = 32 << 10;
-  int descriptor_;
-  std::string pending_;
+  static constexpr size_t kSlice = 128 << 10;
+  const int descriptor_, pipe_bytes_;
+  std::vector<char> ring_;
+  size_t sent_ = 0, filled_ = 0;
 };

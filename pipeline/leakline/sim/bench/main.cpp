@@ -71,9 +71,8 @@ int main(int argc, char** argv) {
         if (first) {
           bench.reset();
           driver->boot();
-          model::save();
         }
-        bench.begin_trace(flags & kRandomness ? &frames[start] : nullptr);
+        bench.use_key(flags & kRandomness ? &frames[start] : nullptr);
         driver->run(frames.data() + start + Fresh::kKeyBytes, replies.data() + at + sizeof reply, flags & kFinish);
       } catch (const Fault& fault) {
         reply.fault = fault;

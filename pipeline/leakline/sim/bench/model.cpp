@@ -24,21 +24,25 @@ class Saver final : public VerilatedSerialize {
 // Reads straight from the snapshot instead of the base class's buffer.
 class Restorer final : public VerilatedDeserialize {
  public:
-  explicit Restorer(std::vector<uint8_t> bytes) : bytes_{std::move(bytes)} {
-    bytes_.resize(bytes_.size() + bufferInsertSize());  // So that fill() is never due.
-    m_endp = bytes_.data() + bytes_.size();
+  // So that fill() is never due.
+  static size_t padding() { return bufferInsertSize(); }
+
+  void open(const Snapshot& snapshot) {
+    m_cp = const_cast<uint8_t*>(snapshot.data());
+    m_endp = m_cp + snapshot.size();
   }
-  void rewind() { m_cp = bytes_.data(); }
 
  private:
   void fill() override {}
-  std::vector<uint8_t> bytes_;
 };
 
 VerilatedContext* context;
 Vtop* top;
 VerilatedVcdC* vcd;
-Restorer* snapshot;
+
+void seed_random_numbers(uint32_t seed) {
+  context->randSeed(static_cast<int>(seed >> 1 | 1));  // Zero would ask for an arbitrary seed.
+}
 
 // A dump compares only the signals whose logic has run since the last one. A restore changes
 // flip-flops behind its back, so without this the next trace would start from the last one's values.
@@ -70,17 +74,25 @@ void eval() { top->eval(); }
 void dump(uint64_t time) { vcd->dump(time); }
 void flush() { vcd->flush(); }
 
-void save() {
+Snapshot save() {
   Saver saver;
   saver << *top;
   saver.flush();
-  snapshot = new Restorer{std::move(saver.bytes)};
+  saver.bytes.resize(saver.bytes.size() + Restorer::padding());
+  return std::move(saver.bytes);
 }
 
-void restore(uint32_t seed) {
-  snapshot->rewind();
-  *snapshot >> *top;
-  context->randSeed(static_cast<int>(seed >> 1 | 1));  // Zero would ask for an arbitrary seed.
+bool drew_random_numbers(uint32_t seed) {
+  const uint64_t next = vl_rand64();
+  seed_random_numbers(seed);
+  return next != vl_rand64();
+}
+
+void restore(const Snapshot& snapshot, uint32_t seed) {
+  static Restorer restorer;
+  restorer.open(snapshot);
+  restorer >> *top;
+  seed_random_numbers(seed);
   top->eval();
   mark_all_active(*top->rootp);
 }

@@ -20,8 +20,12 @@ void eval();
 void dump(uint64_t time);
 void flush();
 
-// One snapshot of every flip-flop, memory and input. `seed` is for the design's own $urandom.
-void save();
-void restore(uint32_t seed);
+// Every flip-flop, memory and input. `seed` is for the design's own $urandom.
+using Snapshot = std::vector<uint8_t>;
+Snapshot save();
+void restore(const Snapshot& snapshot, uint32_t seed);
+
+// Whether $urandom or its like was called since restore() with this seed. Draws numbers itself.
+bool drew_random_numbers(uint32_t seed);
 
 }  // namespace model

@@ -1,8 +1,13 @@
 // The memory and the registers that a processor's buses reach. sw/runtime is the firmware's side.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "bench.h"
@@ -25,15 +30,12 @@ class Processor final : public Driver {
 
   void boot() override {
     run_until([this] { return phase_ != kBooting; });
-    snapshot_ = memory_;
+    booted_ = {model::save(), memory_};
   }
 
   void run(const uint8_t* inputs, uint8_t* outputs, bool finish) override {
-    std::memcpy(memory_.data(), snapshot_.data(), memory_.size());
-    for (const auto& [address, offset, size] : inputs_) {
-      std::memcpy(&memory_[address - base_], inputs + offset, size);
-    }
-    phase_ = kReady;
+    if (!finish && !std::exchange(surveyed_, true)) survey(inputs);
+    resume(!finish && shortcut_applies(inputs) ? *shortcut_ : booted_, inputs);
     run_until([&] { return phase_ >= (finish ? kExited : kStopped); });
     for (const auto& [address, offset, size] : outputs_) {
       std::memcpy(outputs + offset, &memory_[address - base_], size);
@@ -66,10 +68,58 @@ class Processor final : public Driver {
     uint32_t address, offset, size;
   };
 
+  // A moment that traces start from.
+  struct Start {
+    model::Snapshot model;
+    std::vector<uint8_t> memory;
+    uint32_t cycles = 0;
+    std::map<uint32_t, uint8_t> given;  // By offset, the input bytes that were touched since boot.
+  };
+
+  void resume(const Start& start, const uint8_t* inputs) {
+    bench_.begin_trace(start.model);
+    std::memcpy(memory_.data(), start.memory.data(), memory_.size());
+    for (const auto& [address, offset, size] : inputs_) {
+      for (uint32_t byte = 0; byte < size; ++byte) {
+        if (!start.given.contains(offset + byte)) memory_[address + byte - base_] = inputs[offset + byte];
+      }
+    }
+    phase_ = kReady;
+    cycles_ = start.cycles;
+  }
+
+  // What runs before the window, such as a key schedule, is the same in all traces that agree in
+  // the inputs that it touches. Those traces start just before the window instead.
+  void survey(const uint8_t* inputs) {
+    Start start;
+    std::set<uint32_t> touched;
+    resume(booted_, inputs);
+    touched_ = &touched;
+    run_until([this] { return phase_ != kReady; });
+    touched_ = nullptr;
+    if (bench_.had_randomness() || touched.contains(kRandom)) return;
+    start.cycles = cycles_ - 1;
+    resume(booted_, inputs);
+    run_until([&] { return cycles_ == start.cycles; });
+    start.model = model::save();
+    start.memory = memory_;
+    for (const auto& [address, offset, size] : inputs_) {
+      for (uint32_t byte = 0; byte < size; ++byte) {
+        if (touched.contains((address + byte) & ~3u)) start.given[offset + byte] = inputs[offset + byte];
+      }
+    }
+    shortcut_ = std::move(start);
+  }
+
+  bool shortcut_applies(const uint8_t* inputs) const {
+    const auto agrees = [inputs](auto given) { return inputs[given.first] == given.second; };
+    return shortcut_ && std::ranges::all_of(shortcut_->given, agrees);
+  }
+
   template <typename Condition>
   void run_until(Condition done) {
-    for (uint32_t cycles = 0; !done(); ++cycles) {
-      if (cycles == limit_) throw Fault{Fault::kLimit, {last_fetch_}};
+    for (; !done(); ++cycles_) {
+      if (cycles_ == limit_) throw Fault{Fault::kLimit, {last_fetch_}};
       for (Level trap : traps_) {
         if (bench_.holds(trap)) throw Fault{Fault::kTrapPort, {last_fetch_}};
       }
@@ -86,6 +136,7 @@ class Processor final : public Driver {
     response.valid = bench_.word(bus.request) && accepted;
     if (response.valid) {
       const uint32_t address = bench_.word(bus.address) & ~3u;
+      if (touched_) touched_->insert(address);
       const uint32_t strobes = bus.strobes == kNone ? 0xf : bench_.word(bus.strobes);
       if (bench_.word(bus.protocol == kObi ? bus.write : bus.strobes)) {
         store(address, bench_.word(bus.write_data), strobes);
@@ -120,7 +171,8 @@ class Processor final : public Driver {
       case kReadyRegister: return enter(kReady, Fault::kRestart);
       case kStart:
         enter(kStarted, Fault::kWindowOrder);
-        return bench_.open_window();
+        if (!touched_) bench_.open_window();
+        return;
       case kStop:
         enter(kStopped, Fault::kWindowOrder);
         return bench_.close_window();
@@ -145,11 +197,15 @@ class Processor final : public Driver {
 
   Bench& bench_;
   const uint32_t limit_, base_;
-  std::vector<uint8_t> memory_, snapshot_;
+  std::vector<uint8_t> memory_;
   const std::vector<Bus> buses_;
   std::vector<Response> responses_;
   const std::vector<Level> traps_;
   const std::vector<Symbol> inputs_, outputs_;
+  Start booted_;
+  std::optional<Start> shortcut_;
+  std::set<uint32_t>* touched_ = nullptr;  // Set while surveying.
+  bool surveyed_ = false;
   Phase phase_ = kBooting;
-  uint32_t last_fetch_ = 0, trap_pc_ = 0, trap_value_ = 0;
+  uint32_t cycles_ = 0, last_fetch_ = 0, trap_pc_ = 0, trap_value_ = 0;
 };

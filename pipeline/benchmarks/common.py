@@ -1,0 +1,83 @@
+"""The designs that are measured, and how a ratio is taken and shown."""
+
+import contextlib
+import functools
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import psutil
+
+from leakline import DEFAULT_SEED, Cluster, manifest, paths
+from leakline.evaluation import inputs
+from leakline.evaluation.build import Build
+from leakline.evaluation.steps import Steps
+from leakline.leakage.shards import Acquisition, Shard
+from leakline.progress import ignore
+
+DESIGNS = {
+    "zkne": "hw/zkne",
+    "plain": "hw/opentitan_aes",
+    "masked": "hw/opentitan_aes",
+    "dom-and": "hw/prim",
+}
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Ratio:
+    title: str
+    value: float
+    detail: str
+    least: float = 0
+    most: float = float("inf")
+
+    @property
+    def met(self) -> bool:
+        return self.least <= self.value <= self.most
+
+    def __str__(self) -> str:
+        target = f">= {self.least:g}" if self.least else f"<= {self.most:g}"
+        outcome = "met" if self.met else "MISSED"
+        return f"{self.title:46} {self.value:7.2f}  {target:7} {outcome:6}  {self.detail}"
+
+
+@functools.cache
+def shard_of(name: str) -> Shard:
+    """The first leakage test of a reference design, built."""
+    loaded = manifest.load(paths.example_dir() / DESIGNS[name])
+    variant = loaded.variants[name]
+    if not isinstance(variant, manifest.Variant):
+        raise variant
+    with Cluster.local() as cluster:
+        simulator = Build(Steps(variant, cluster, ignore), loaded.repository).simulator()
+    title, test = next(iter(variant.spec.leakage.items()))
+    stimulus = inputs.stimulus(title, test, variant.spec, simulator.program, DEFAULT_SEED)
+    return Shard(simulator, stimulus, test.granularity)
+
+
+def acquire(cluster: Cluster, shard: Shard, traces: int) -> bytes:
+    """Everything from the stimulus to t, as a leakage test does it."""
+    with Acquisition(cluster, shard, [traces], lambda done: None) as acquisition:
+        return acquisition.sums(0, traces, 0).welch_t()
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """User and system time of this process and all its descendants."""
+
+    def total() -> float:
+        seconds = 0.0
+        for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])
+        return seconds
+
+    before = total()
+    work()
+    return total() - before
+
+
+def in_turns(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float]:
+    """The median of each, measured alternately so that a busy moment weighs on both."""
+    rounds = [(first(), second()) for _ in range(ROUNDS)]
+    return statistics.median(r[0] for r in rounds), statistics.median(r[1] for r in rounds)

@@ -1,0 +1,35 @@
+"""``make bench``: each figure is a ratio of two measurements from this run.
+
+Exits with 1 if a target is missed. docs/benchmarks.md has the method.
+"""
+
+import argparse
+import sys
+
+import scaling
+import vcd_path
+
+BENCHMARKS = {
+    "overhead": vcd_path.overhead,
+    "vcdvcd": vcd_path.against_vcdvcd,
+    "workers": scaling.workers,
+    "memory": scaling.memory,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
+    missed = 0
+    for name in names:
+        for ratio in BENCHMARKS[name]():
+            print(ratio, flush=True)
+            missed += not ratio.met
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
