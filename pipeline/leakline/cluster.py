@@ -89,14 +89,18 @@ class Cluster:
 
         def connect(stack: contextlib.ExitStack) -> "Client":
             from distributed import Client
+            from distributed.comm import get_address_host
 
             try:
-                client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+                get_address_host(address)
             except ValueError as error:
                 raise InputError(f'"{address}" is not a scheduler\'s address: {error}') from None
+            try:
+                client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
             except OSError:
                 raise ToolError(f"no Dask scheduler answers at {address}") from None
-            return stack.enter_context(client)
+            stack.enter_context(client)
+            return client
 
         cluster = cls(connect, None)
         cluster._connected()
@@ -177,12 +181,15 @@ class Cluster:
 
         name = type(job).__name__
         with self._slot():
-            worker, lost = None, "no worker kept its files"
+            worker: str | None = None
+            lost = "no worker kept its files"
             for _ in range(_ATTEMPTS):
                 client = self._connected()
                 try:
-                    where = {"workers": [worker], "allow_other_workers": True} if worker else {}
-                    answer: _Answer[_T] = client.submit(_work, job, pure=False, **where).result()  # type: ignore[no-untyped-call]
+                    preferred = {"workers": [worker], "allow_other_workers": True} if worker else {}
+                    answer: _Answer[_T] = client.submit(
+                        _work, job, pure=False, **preferred
+                    ).result()  # type: ignore[no-untyped-call]
                     worker = answer.worker
                     self._exchange(client, answer)
                 except KilledWorker:

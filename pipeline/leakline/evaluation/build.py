@@ -53,7 +53,8 @@ class Build:
             self.checkout = Checkout(steps.variant, repository)
             gatherer = Gatherer(steps.variant, self.checkout, self.store, step.run)
             self.design = gatherer.design()
-            self._firmware = self.spec.firmware and self._gather(self.spec.firmware, gatherer)
+            firmware = self.spec.firmware
+            self._firmware = self._gather(firmware, gatherer) if firmware else None
         self.verilated = steps.run("verilate", Verilate(self.design))
         self._wiring()
 

@@ -84,9 +84,8 @@ def _welch(
         if total < 2:
             return 0.0
         mean = sum((n * measure(x) for x, n in histogram.items()), Fraction(0)) / total
-        spread += (
-            sum(n * (measure(x) - mean) ** 2 for x, n in histogram.items()) / (total - 1) / total
-        )
+        squares = sum((n * (measure(x) - mean) ** 2 for x, n in histogram.items()), Fraction(0))
+        spread += squares / (total - 1) / total
         means.append(mean)
     difference = means[0] - means[1]
     if spread == 0:

@@ -50,7 +50,7 @@ class Gatherer:
             raise InputError("has no Verilog or SystemVerilog file.", (key,))
         # A target's parameters are those of its own top, which may be a test bench.
         top = spec.top or resolved.top
-        defaults = dict(resolved.parameters) if top == resolved.top else {}
+        defaults = dict(resolved.parameters) if resolved.top in ("", top) else {}
         return Design(sources, top, tuple((defaults | spec.parameters).items()))
 
     def firmware(self, firmware: Firmware) -> Sources:

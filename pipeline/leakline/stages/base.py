@@ -75,7 +75,7 @@ def trees_in(value: object) -> Iterator[Tree]:
 
 @functools.cache
 def _code_digests(patterns: tuple[str, ...]) -> list[str]:
-    digests = []
+    digests: list[str] = []
     for pattern in patterns:
         files = sorted(path for path in _PACKAGE.glob(pattern) if path.is_file())
         if not files:

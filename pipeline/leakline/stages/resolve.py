@@ -6,6 +6,7 @@ FuseSoC sees only the core files, so an edit to RTL or firmware resolves nothing
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,13 +43,18 @@ class Resolved:
     made: Tree
     """The files that FuseSoC generated or copied, and so the repository does not have."""
     top: str
+    """Empty if the core names none."""
     parameters: tuple[tuple[str, str], ...]
     defines: tuple[tuple[str, str], ...]
 
 
 def core_file(files: list[tuple[str, str]], depend: list[str]) -> bytes:
     """A core of these paths and file types, to be kept at the root of the tree."""
-    fileset = {"files": [{path: {"file_type": kind}} for path, kind in files], "depend": depend}
+    fileset: dict[str, Sequence[object]] = {
+        "files": [{path: {"file_type": kind}} for path, kind in files],
+        "depend": depend,
+    }
+    fileset = {key: entries for key, entries in fileset.items() if entries}
     target = {"filesets": ["all"], "toplevel": "top"}
     flow = {"flow": "generic", "flow_options": {"tool": "verilator"}}
     core = {"name": OWN_CORE, "filesets": {"all": fileset}, "targets": {"default": target | flow}}
@@ -99,7 +105,7 @@ class Resolve(Stage[Resolved]):
         return Resolved(
             files=tuple(listed),
             made=space.store.add_files({n: path for n, path in made.items() if path.is_file()}),
-            top=str(edam["toplevel"]),
+            top="" if OWN_CORE in str(edam["dependencies"]) else str(edam["toplevel"]),
             parameters=tuple((n, _literal(v)) for n, v in _defaults(defaults, "vlogparam")),
             defines=tuple(
                 (name, "1" if value is True else str(value))

@@ -1,0 +1,24 @@
+import pytest
+from pipeline_support import Project
+
+from leakline import Cluster
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    """An empty stage cache, which the whole session shares so that each design is built once."""
+    folder = tmp_path_factory.mktemp("stages") / "my caché"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEAKLINE_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def cluster(cache):
+    with Cluster.local(2) as started:
+        yield started
+
+
+@pytest.fixture
+def project(tmp_path, cluster):
+    return Project(tmp_path / "my projéct", cluster)

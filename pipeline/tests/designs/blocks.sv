@@ -1,0 +1,67 @@
+// Small circuits for the tests. Each is built once and driven in many ways.
+
+module adder (input clk, rst_n, input [7:0] a, b, output logic [7:0] q, output logic never);
+  always_ff @(posedge clk) q <= rst_n ? a + b : '0;
+  assign never = 1'b0;
+endmodule
+
+module register (input clk, rst_n, input [7:0] d, e, output logic [7:0] q, r);
+  always_ff @(posedge clk) {q, r} <= rst_n ? {d, e} : '0;
+endmodule
+
+// No reset, and a gated clock: only a snapshot gives every trace the same start.
+module gated (input clk, en, input [7:0] d, output logic [7:0] q);
+  logic open;
+  always_latch if (!clk) open = en;
+  wire gclk = clk & open;
+  always_ff @(posedge gclk) q <= q ^ d;
+endmodule
+
+// Done after d cycles.
+module timer (input clk, rst_n, start, input [3:0] d, output done);
+  logic [3:0] left;
+  always_ff @(posedge clk) left <= !rst_n ? '0 : start ? d : left - 4'(left != 0);
+  assign done = left == 0;
+endmodule
+
+module parity (input [7:0] d, output q);
+  assign q = ^d;
+endmodule
+
+// Takes a byte every other cycle, and gives it back inverted.
+module stream (
+  input clk, rst_n, in_valid, out_ready, input [7:0] in_data,
+  output in_ready, output logic out_valid, output logic [7:0] out_data
+);
+  assign in_ready = !out_valid;
+  always_ff @(posedge clk)
+    if (!rst_n) out_valid <= 1'b0;
+    else if (out_valid) out_valid <= !out_ready;
+    else if (in_valid) {out_valid, out_data} <= {1'b1, ~in_data};
+endmodule
+
+// Unmasks its input where Verilator does not look unless it is told to.
+module hider #(parameter int Where = 0) (input clk, input [7:0] d, e, output logic [7:0] q);
+  logic [7:0] _underscore;
+  logic [4999:0] wide;
+  logic [7:0] deep[5000];
+  /* verilator tracing_off */
+  logic [7:0] untraced;
+  /* verilator tracing_on */
+  real analogue;
+  always_ff @(posedge clk) begin
+    _underscore <= Where == 0 ? d ^ e : '0;
+    wide <= Where == 1 ? 5000'(d ^ e) : '0;
+    deep[4000] <= Where == 2 ? d ^ e : '0;
+    untraced <= Where == 3 ? d ^ e : '0;
+    analogue <= analogue + 0.5;
+    q <= d;
+  end
+endmodule
+
+module quitter (input clk, input [7:0] d, output logic [7:0] q);
+  always_ff @(posedge clk) begin
+    q <= d;
+    if (q != 0) $fatal(1, "I give up");
+  end
+endmodule

@@ -1,0 +1,97 @@
+"""Projects on disk, evaluated as a user's would be."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+import yaml
+
+from leakline import DEFAULT_SEED, evaluate, manifest
+from leakline.evaluation.build import Build
+from leakline.evaluation.steps import Steps
+from leakline.progress import ignore
+
+DESIGNS = Path(__file__).parent / "designs"
+ROOT = Path(__file__).parents[2]
+CASES = ROOT.parent / "shared" / "cases"
+
+CLOCKED = {"clock": "clk", "reset": {"rst_n": 0}}
+BYTE = {"bits": 8}
+SHARED = {"bits": 8, "shares": 2}
+
+ADDER = """\
+project: tests
+variants:
+  sum:
+    sources: [blocks.sv]
+    top: adder
+    values: {a: {bits: 8}, b: {bits: 8}, q: {bits: 8}}
+    drive:
+      clock: clk
+      reset: {rst_n: 0}
+      steps:
+        - set: {a: a, b: b}
+        - cycles: 1
+        - read: {q: q}
+    vectors:
+      - {a: 1, b: 2, q: 3}
+    leakage:
+      first: {fixed: {a: 0}, traces: 2000, expect: leak}
+"""
+
+
+class Project:
+    def __init__(self, folder, cluster):
+        self.folder, self.cluster = folder, cluster
+        self.manifest = folder / "leakline.yml"
+        self.events = []
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(DESIGNS / "blocks.sv", folder)
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(textwrap.dedent(text))
+
+    def evaluate(self, text=None, **options):
+        if text is not None:
+            self.write("leakline.yml", text)
+        self.events.clear()
+        options = {"skip": ["ppa"], "root": self.folder, **options}
+        return evaluate(self.manifest, self.cluster, listener=self.events.append, **options)
+
+    def describe(self, top, **keys):
+        """Writes a manifest with one variant of a module in blocks.sv."""
+        variant = {"top": top, **({} if "core" in keys else {"sources": ["blocks.sv"]}), **keys}
+        described = {"project": "tests", "variants": {"it": variant}}
+        self.manifest.write_text(yaml.safe_dump(described, sort_keys=False))
+
+    def block(self, top, *, seed=DEFAULT_SEED, **keys):
+        self.describe(top, **keys)
+        return self.evaluate(seed=seed).variants["it"]
+
+    def firmware(self, source, **keys):
+        """Runs C on PicoRV32."""
+        self.write("main.c", '#include "leakline.h"\n' + textwrap.dedent(source))
+        described = yaml.safe_load((DESIGNS / "picorv32.yml").read_text())
+        described["variants"]["cpu"] |= keys
+        return self.evaluate(yaml.safe_dump(described, sort_keys=False)).variants["cpu"]
+
+    def simulator(self):
+        loaded = manifest.load(self.manifest, self.folder)
+        [variant] = loaded.variants.values()
+        return Build(Steps(variant, self.cluster, ignore), loaded.repository).simulator()
+
+    def worked(self):
+        """The steps of the last evaluation that the cache did not answer."""
+        return {event.step for event in self.events if event.state == "done" and event.variant}
+
+
+def problem(variant):
+    """The one problem's kind and message."""
+    [only] = variant.problems
+    return only.kind, only.message
+
+
+def verdicts(variant):
+    assert variant.problems == []
+    return {test.name: test.verdict for test in variant.leakage}

@@ -1,0 +1,112 @@
+"""Driving a block, and the traces that come of it."""
+
+import pytest
+from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, verdicts
+
+from leakline.sim.stimulus import Stimulus
+
+
+def traces(project, stimulus, count):
+    with project.simulator().start(project.cluster.store) as session:
+        runs = list(session.run(stimulus, range(count)))
+        return runs, [session.record(stimulus, trace) for trace in range(count)]
+
+
+def test_a_sample_is_the_toggles_of_one_cycle(project):
+    steps = [{"set": {"d": "x"}}, {"set": {"d": 0}}, {"cycles": 2}]
+    project.describe("register", values={"x": BYTE}, drive={**CLOCKED, "steps": steps})
+    for run, samples in zip(*traces(project, Stimulus(1), 20), strict=True):
+        weight = run.inputs["x"].bit_count()
+        assert samples == [2 + weight, 2 + 2 * weight, 2 + weight, 2]
+
+
+def test_every_trace_starts_from_the_same_state(project):
+    steps = [{"set": {"d": "x", "en": 1}}, {"set": {"en": 0}}, {"cycles": 1}, {"read": {"q": "q"}}]
+    project.describe("gated", values={"x": BYTE, "q": BYTE}, drive={"clock": "clk", "steps": steps})
+    runs, samples = traces(project, Stimulus(1, constant=(("x", b"\x5b"),)), 5)
+    assert [run.outputs["q"] for run in runs] == [0x5B] * 5
+    assert samples == [samples[0]] * 5
+
+
+def test_a_combinational_block_has_no_clock(project):
+    variant = project.block(
+        "parity",
+        values={"x": BYTE, "q": {"bits": 1}},
+        drive={"steps": [{"set": {"d": "x"}}, {"read": {"q": "q"}}]},
+        vectors=[{"x": 7, "q": 1}, {"x": 3, "q": 0}],
+        leakage={"t": {"fixed": {"x": 0}, "traces": 1000}},
+    )
+    assert (verdicts(variant), variant.status) == ({"t": "leak"}, "fail")
+
+
+@pytest.mark.parametrize("endian", ["big", "little"])
+def test_a_value_goes_through_handshakes_word_by_word(project, endian):
+    send = {"in_data": "x", "valid": "in_valid", "ready": "in_ready"}
+    receive = {"out_data": "y", "valid": "out_valid", "ready": "out_ready"}
+    variant = project.block(
+        "stream",
+        values={"x": {"bytes": 3, "endian": endian}, "y": {"bytes": 3}},
+        drive={**CLOCKED, "steps": [{"together": [{"send": send}, {"receive": receive}]}]},
+        vectors=[{"x": "0011f0", "y": "ffee0f"}],
+    )
+    assert (variant.problems, variant.outputs_checked) == ([], 4)
+
+
+def test_bytes_slices_and_repeat(project):
+    turn = [{"set": {"d": "x[i]"}}, {"cycles": 1}, {"read": {"q[3:0]": "y[4*i+3:4*i]"}}]
+    variant = project.block(
+        "register",
+        values={"x": {"bytes": 3}, "y": {"bits": 12}},
+        drive={**CLOCKED, "steps": [{"repeat": 3, "steps": turn}]},
+        vectors=[{"x": "a1b2c3", "y": "0x321"}],
+    )
+    assert (variant.problems, variant.metrics["cycles"]) == ([], 6)
+
+
+@pytest.mark.parametrize(("layout", "second"), [("packed", "4"), ("interleaved", "1")])
+def test_share_layouts(project, layout, second):
+    project.describe(
+        "register",
+        values={"x": {"bits": 4, "shares": 2, "layout": layout}, "y": BYTE},
+        drive={
+            **CLOCKED,
+            "steps": [{"set": {"d": "x.shares"}}, {"cycles": 1}, {"read": {"q": "y"}}],
+        },
+    )
+    for run in traces(project, Stimulus(1), 20)[0]:
+        assert (run.outputs["y"] ^ run.outputs["y"] >> int(second)) & 1 == run.inputs["x"] & 1
+
+
+@pytest.mark.parametrize("where", range(5))
+def test_what_verilator_leaves_out_by_default_is_observed(project, where):
+    variant = project.block(
+        "hider",
+        parameters={"Where": where},
+        values={"x": SHARED},
+        drive={"clock": "clk", "steps": [{"set": {"d": "x.0", "e": "x.1"}}, {"cycles": 1}]},
+        leakage={"t": {"fixed": {"x": 0}, "traces": 2000}},
+    )
+    assert verdicts(variant) == {"t": "leak" if where < 4 else "no-leak"}
+    assert [name.rpartition(".")[2] for name in variant.unobserved] == ["analogue"]
+
+
+def test_a_python_reference_checks_random_inputs(project):
+    project.write("model/wrap.py", "MODULUS = 256\n")
+    project.write(
+        "model/add.py", "import wrap\ndef add(a, b):\n    return (a + b) % wrap.MODULUS\n"
+    )
+    variant = project.evaluate(ADDER + "    reference: model/add.py:add\n").variants["sum"]
+    assert (variant.status, variant.outputs_checked) == ("pass", 204)
+
+
+def test_speedup_is_per_operation_and_budgets_are_judged(project):
+    slow = "[{set: {a: a, b: b}}, {cycles: 7}, {read: {q: q}}]"
+    text = (
+        ADDER + f"  slow: {{extends: sum, baseline: sum, operations: 2, drive: {{steps: {slow}}},"
+    )
+    text += " budgets: {cycles: 7, speedup: 0.5, area_um2: 1000, cells: +2%}}\n"
+    result = project.evaluate(text, variants=["slow"], skip=[])
+    [variant] = result.variants.values()
+    assert (variant.metrics["speedup"], variant.metrics["area_overhead_pct"]) == (0.5, 0)
+    assert [budget.state for budget in variant.budgets] == ["broken", "held", "held", "skipped"]
+    assert (variant.status, result.exit_status) == ("fail", 1)

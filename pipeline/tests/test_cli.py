@@ -1,0 +1,63 @@
+"""The command, in a process of its own."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from pipeline_support import ADDER, ROOT
+
+
+def leakline(folder, *arguments):
+    command = [sys.executable, "-m", "leakline", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def test_json_is_alone_on_standard_output_and_a_report_is_written(project):
+    project.write("leakline.yml", ADDER)
+    done = leakline(project.folder, "run", "--json", "--seed", "5", "--workers", "1")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["format"], result["seed"]) == (0, 1, 5)
+    variant = result["variants"]["sum"]
+    assert variant["status"] == "pass"
+    assert {"cycles", "area_um2", "cells", "flip_flops", "critical_path_ns"} == set(
+        variant["metrics"]
+    )
+    assert {"name", "verdict", "order", "traces", "max_t", "threshold", "sources"} <= set(
+        variant["leakage"][0]
+    )
+    assert json.loads((project.folder / "leakline-out/result.json").read_text()) == result
+    assert "<html" in (project.folder / "leakline-out/report.html").read_text()
+
+
+def test_what_was_skipped_is_marked(project):
+    project.write("leakline.yml", ADDER)
+    done = leakline(project.folder, "run", "--skip", "ppa", "--skip", "leakage", "--json")
+    variant = json.loads(done.stdout)["variants"]["sum"]
+    assert (variant["skipped"], variant["leakage"]) == (["ppa", "leakage"], [])
+    assert variant["metrics"] == {"cycles": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "status", "words"),
+    [
+        (ADDER.replace(", expect: leak", ""), [], 1, "LEAK"),
+        (ADDER.replace("top:", "tpo:"), [], 2, 'Did you mean "top"?'),
+        (ADDER, ["-v", "sun"], 2, 'Did you mean "sum"?'),
+        (ADDER, ["other.yml"], 2, "other.yml: cannot read the manifest"),
+        (ADDER, ["--out", "blocks.sv/out"], 2, "not a folder"),
+        (ADDER, ["--workers", "0"], 2, "above 0"),
+        (ADDER, ["--scheduler", "nonsense://x"], 2, "not a scheduler's address"),
+    ],
+)
+def test_exit_status(project, text, arguments, status, words):
+    project.write("leakline.yml", text)
+    done = leakline(project.folder, "run", "--skip", "ppa", *arguments)
+    assert done.returncode == status
+    assert words in done.stdout + done.stderr
+
+
+def test_the_published_schema_is_current(tmp_path):
+    assert leakline(tmp_path, "schema").stdout == (ROOT / "docs/leakline.schema.json").read_text()

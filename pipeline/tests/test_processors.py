@@ -1,0 +1,89 @@
+"""Firmware on PicoRV32."""
+
+import pytest
+from pipeline_support import problem, verdicts
+
+from leakline.sim.stimulus import Stimulus
+
+WORD = {"bits": 32}
+XOR = """
+    LEAKLINE_VALUE uint32_t key, data, result;
+    int main(void) {
+      uint32_t round_key = *(volatile uint32_t *)&key + BEFORE;
+      __asm__ volatile("" : "+r"(round_key));
+      leakline_start();
+      result = round_key ^ data;
+      leakline_stop();
+      return 0;
+    }
+"""
+VALUES = {"key": WORD, "data": WORD, "result": WORD}
+
+
+def test_firmware_is_checked_counted_and_tested(project):
+    variant = project.firmware(
+        XOR.replace("BEFORE", "1"),
+        values=VALUES,
+        vectors=[{"key": 2, "data": 5, "result": 6}],
+        leakage={"t": {"fixed": {"data": 0}, "constant": {"key": 1}, "traces": 1000}},
+    )
+    assert verdicts(variant) == {"t": "leak"}
+    assert 10 < variant.metrics["cycles"] < 60
+    assert variant.metrics["code_bytes"] > 0
+
+
+@pytest.mark.parametrize("before", ["1", "leakline_random()", "*(volatile uint32_t *)&data"])
+@pytest.mark.parametrize("constant", [(), (("key", b"abcd"),)])
+def test_a_trace_does_not_depend_on_the_traces_before_it(project, before, constant):
+    """What runs before the window is skipped only where that changes nothing."""
+    project.firmware(XOR.replace("BEFORE", before), values=VALUES)
+    simulator, stimulus = project.simulator(), Stimulus(1, constant=constant)
+
+    def record(traces):
+        with simulator.start(project.cluster.store, "module") as session:
+            return [session.record(stimulus, trace) for trace in traces]
+
+    together = record(range(4))
+    assert together == [record([trace])[0] for trace in range(4)]
+    assert len({tuple(samples) for samples in together}) == 4
+
+
+def test_a_value_that_is_changed_in_place_stays_an_input(project):
+    source = """
+        LEAKLINE_VALUE uint32_t state, result;
+        int main(void) { leakline_start(); result = state += 3; leakline_stop(); return 0; }
+    """
+    values = {"state": WORD, "result": WORD}
+    variant = project.firmware(source, values=values, vectors=[{"state": 1, "result": 4}])
+    assert (variant.problems, variant.outputs_checked) == ([], 4)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "words"),
+    [
+        ('__asm__ volatile(".word 0");', "check", ["trapped", "in main"]),
+        ("for (;;) {}", "check", ["did not finish in 20,000 cycles", "in main"]),
+        ("*(volatile int *)0x50000000 = 1;", "check", ["wrote 0x50000000, outside the memory"]),
+        ("return 7;", "check", ["returned 7 from main"]),
+        ("leakline_start();", "check", ["without calling both"]),
+        ("leakline_stop();", "check", ["leakline_start() and then leakline_stop()"]),
+        ("int x = ;", "input", ["does not build", "main.c:2: error: expected expression"]),
+        ("void gone(void); gone();", "input", ["undefined symbol: gone", "main.c:2"]),
+    ],
+)
+def test_firmware_that_goes_wrong(project, body, kind, words):
+    found, message = problem(project.firmware(f"int main(void) {{ {body} return 0; }}"))
+    assert found == kind
+    assert [word for word in words if word not in message] == [], message
+
+
+def test_a_value_that_the_firmware_lacks(project):
+    variant = project.firmware(XOR.replace("BEFORE", "1"), values={"keys": WORD})
+    assert 'Did you mean "key"?' in problem(variant)[1]
+
+
+def test_an_unknown_march(project):
+    variant = project.firmware(
+        "int main(void) {}", firmware={"sources": "main.c", "march": "rv32i_zzz"}
+    )
+    assert 'has the march "rv32i_zzz"' in problem(variant)[1]

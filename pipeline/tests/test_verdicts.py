@@ -1,0 +1,84 @@
+"""Whole leakage tests on circuits whose leakage is known."""
+
+import pytest
+from pipeline_support import BYTE, CASES, CLOCKED, SHARED, problem, verdicts
+
+from leakline import evaluate
+
+
+def shares(project, steps, **test):
+    return project.block(
+        "register",
+        values={"x": SHARED},
+        drive={**CLOCKED, "steps": steps},
+        leakage={"t": {"fixed": {"x": 0}, "traces": 5000, **test}},
+    )
+
+
+SIDE_BY_SIDE = [{"set": {"d": "x.0", "e": "x.1"}}, {"cycles": 1}]
+IN_A_ROW = [{"set": {"d": "x.0"}}, {"set": {"d": "x.1"}}, {"cycles": 1}]
+
+
+def test_shares_side_by_side_pass_with_what_the_verdict_covers(project):
+    [test] = shares(project, SIDE_BY_SIDE).leakage
+    assert (test.verdict, test.traces) == ("no-leak", 5000)
+    assert test.max_t < test.threshold
+    assert test.detectable_effect == pytest.approx(2 * (test.threshold + 1.28) / 5000**0.5)
+    assert any("One fixed value" in note for note in test.notes)
+
+
+def test_shares_in_a_row_leak_at_the_first_checkpoint(project):
+    [test] = shares(project, IN_A_ROW).leakage
+    assert (test.verdict, test.traces, test.timing_leak) == ("leak", 2048, False)
+    assert test.peaks[0].cycle in (1, 2)
+
+
+def test_without_randomness_masking_is_gone(project):
+    assert verdicts(shares(project, SIDE_BY_SIDE, randomness="off")) == {"t": "leak"}
+
+
+def test_a_leak_that_was_expected_and_not_found_fails(project):
+    assert shares(project, SIDE_BY_SIDE, expect="leak").status == "fail"
+
+
+@pytest.mark.parametrize("keys", [{"model": "glitches"}, {"engine": "netlist"}])
+def test_what_cannot_run_as_written_is_inconclusive(project, keys):
+    variant = shares(project, SIDE_BY_SIDE, **keys)
+    assert (verdicts(variant), variant.status) == ({"t": "inconclusive"}, "fail")
+    assert variant.leakage[0].traces == 0
+
+
+def test_a_length_that_depends_on_the_secret_is_a_timing_leak(project):
+    steps = [{"set": {"d": "x", "start": 1}}, {"set": {"start": 0}}, {"wait": {"done": 1}}]
+    variant = project.block(
+        "timer",
+        values={"x": {"bits": 4}},
+        drive={**CLOCKED, "steps": steps},
+        # 7 is near the mean, so that it is the spread that gives it away.
+        leakage={str(x): {"fixed": {"x": x}, "traces": 1000} for x in (1, 7)},
+    )
+    assert [(test.verdict, test.timing_leak) for test in variant.leakage] == [("leak", True)] * 2
+
+
+def test_a_design_that_is_wrong_only_on_the_fixed_value_does_not_pass(project):
+    project.write("model.py", "def same(x, y):\n    return 0 if x == 0xABCD else y\n")
+    steps = [{"set": {"d": "x.0[7:0]", "e": "y"}}, {"cycles": 1}, {"read": {"r": "r"}}]
+    variant = project.block(
+        "register",
+        values={"x": {"bits": 16, "shares": 2}, "y": BYTE, "r": BYTE},
+        drive={**CLOCKED, "steps": steps},
+        reference="model.py:same",
+        leakage={"t": {"fixed": {"x": 0xABCD}, "traces": 1000}},
+    )
+    assert problem(variant)[0] == "check"
+    assert [test.verdict for test in variant.leakage] == ["inconclusive"]
+
+
+@pytest.mark.skipif(not CASES.is_dir(), reason="the shared cases are not beside the checkout")
+def test_the_gadgets_give_their_known_verdicts(cluster):
+    result = evaluate(CASES / "gadgets", cluster, skip=["ppa"])
+    tests = [test for variant in result.variants.values() for test in variant.leakage]
+    assert len(tests) == 20
+    for test in tests:
+        supported = test.model == "toggles" and test.order == 1
+        assert test.verdict == (test.expect if supported else "inconclusive")
