@@ -89,7 +89,7 @@ class Cluster:
 
         def connect(stack: contextlib.ExitStack) -> "Client":
             from distributed import Client
-            from distributed.comm import get_address_host
+            from distributed.comm.addressing import get_address_host
 
             try:
                 get_address_host(address)
@@ -189,7 +189,7 @@ class Cluster:
                     preferred = {"workers": [worker], "allow_other_workers": True} if worker else {}
                     answer: _Answer[_T] = client.submit(
                         _work, job, pure=False, **preferred
-                    ).result()  # type: ignore[no-untyped-call]
+                    ).result()
                     worker = answer.worker
                     self._exchange(client, answer)
                 except KilledWorker:
