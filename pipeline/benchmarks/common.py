@@ -14,6 +14,7 @@ from leakline.evaluation.build import Build
 from leakline.evaluation.steps import Steps
 from leakline.leakage.shards import Acquisition, Shard
 from leakline.progress import ignore
+from leakline.sim.view import View
 
 DESIGNS = {
     "zkne": "hw/zkne",
@@ -53,7 +54,7 @@ def shard_of(name: str) -> Shard:
         simulator = Build(Steps(variant, cluster, ignore), loaded.repository).simulator()
     title, test = next(iter(variant.spec.leakage.items()))
     stimulus = inputs.stimulus(title, test, variant.spec, simulator.program, DEFAULT_SEED)
-    return Shard(simulator, stimulus, test.granularity)
+    return Shard(simulator, stimulus, View(test.granularity))
 
 
 def acquire(cluster: Cluster, shard: Shard, traces: int) -> bytes:

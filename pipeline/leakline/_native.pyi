@@ -8,13 +8,17 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import final
 
+from leakline.sim.stimulus import Field
+from leakline.sim.view import View
+
 @final
 class Stimulus:
     def __init__(
         self,
         keys: Sequence[bytes],
-        fields: Sequence[tuple[int, int, str, bytes]],
+        fields: Sequence[Field],
         warmup: int,
+        back_to_back: bool,
         randomness: bool,
     ) -> None: ...
     def groups(self, start: int, stop: int) -> bytes: ...
@@ -37,10 +41,18 @@ class Sums:
 @final
 class Recorder:
     def __init__(
-        self, descriptor: int, granularity: str, most_samples: int, patience: timedelta
+        self, descriptor: int, view: View, most_samples: int, patience: timedelta
     ) -> None: ...
     @property
     def observers(self) -> list[str]: ...
-    def next_trace(self) -> list[int] | None: ...
-    def accumulate(self, sums: Sums, groups: bytes) -> None:
+    @property
+    def unmatched(self) -> list[str]: ...
+    @property
+    def excluded(self) -> list[tuple[int, int]]: ...
+    def paths(self) -> list[str]: ...
+    def sole_signals(self) -> list[tuple[list[str], int] | None]:
+        """For each observer of one signal, that signal's names and width."""
+    def record(self, number: int) -> bytes | None:
+        """The next trace as native 32-bit words, or None if the simulator reports a fault."""
+    def accumulate(self, sums: Sums, first: int, groups: bytes) -> None:
         """Add one trace for each byte of ``groups``, or fewer if the simulator reports a fault."""

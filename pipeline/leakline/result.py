@@ -9,8 +9,13 @@ from leakline.errors import EXIT_STATUS, ErrorKind, LeaklineError
 __all__ = [
     "FORMAT",
     "T_LIMIT",
+    "AttackResult",
     "BudgetResult",
     "Checkpoint",
+    "FixedValue",
+    "HeatMap",
+    "Instruction",
+    "KeyRank",
     "LeakageResult",
     "Peak",
     "Problem",
@@ -20,6 +25,7 @@ __all__ = [
     "TTrace",
     "VariantResult",
     "Verdict",
+    "WaiverResult",
 ]
 
 FORMAT = 1
@@ -48,14 +54,41 @@ class Problem(_Model):
         return cls(kind=error.kind, message=text)
 
 
-class Source(_Model):
-    """A signal to blame for a leak."""
+class Instruction(_Model):
+    """Where an instruction comes from in the firmware."""
 
-    signal: str
-    cycle: int
-    t: float
+    function: str | None = None
     file: str | None = None
     line: int | None = None
+    text: str | None = None
+    """That line."""
+    approximate: bool = False
+    """The pc is the last one fetched, which runs ahead, as the manifest names no ``pc`` signal."""
+
+
+class Source(_Model):
+    """One finding: where a leak starts, standing also for what it spreads to."""
+
+    signal: str
+    """Or a module, if no signal leaks alone."""
+    cycle: int
+    t: float
+    second_cycle: int | None = None
+    """For a leak in a pair of cycles."""
+    file: str | None = None
+    line: int | None = None
+    """Of the statement that drives the signal, or else of its declaration."""
+    text: str | None = None
+    """That line."""
+    downstream: int = 0
+    """Leaking signals that this one feeds."""
+    alike: int = 0
+    """Other instances of the same line that leak too."""
+    others: list[str] = []
+    """A few of those two kinds, the strongest first."""
+    pc: int | None = None
+    instruction: str | None = None
+    firmware: Instruction | None = None
 
 
 class Peak(_Model):
@@ -64,6 +97,7 @@ class Peak(_Model):
     where: str
     cycle: int
     t: float
+    second_cycle: int | None = None
 
 
 class Checkpoint(_Model):
@@ -75,11 +109,40 @@ class Checkpoint(_Model):
 class TTrace(_Model):
     """Welch's t against the cycle. A point of a long trace is the extreme of several cycles."""
 
+    order: int = 1
+    """For pairs of cycles this is 2, and a cycle shows the extreme of the pairs that it is in."""
     cycles_per_point: int = 1
     design: list[float]
     """For the toggles of the whole design."""
     strongest: list[float]
     """For whichever module or signal has the largest |t| in that cycle."""
+
+
+class HeatMap(_Model):
+    """The largest |t| by module and cycle, for the modules where it is largest."""
+
+    cycles_per_point: int = 1
+    rows: list[str]
+    t: list[list[float]]
+
+
+class FixedValue(_Model):
+    """How the test went for one of its fixed values."""
+
+    values: dict[str, str]
+    verdict: Verdict
+    max_t: float
+
+
+class WaiverResult(_Model):
+    where: str
+    cycles: str | None = None
+    """As the manifest has them, or None for all."""
+    reason: str
+    expires: str | None = None
+    state: Literal["leaks", "unused", "expired"]
+    """``unused`` if no leak was found there. An ``expired`` waiver is not applied."""
+    max_t: float | None = None
 
 
 class LeakageResult(_Model):
@@ -91,9 +154,24 @@ class LeakageResult(_Model):
     model: str = "toggles"
     granularity: str = "module"
     randomness: Literal["on", "off"] = "on"
+    power: Literal["hamming-distance", "hamming-weight"] = "hamming-distance"
+    noise: float = 0
+    back_to_back: bool = False
+    scope: list[str] = []
+    hold: dict[str, str] = {}
+    excluded: list[tuple[int, int]] = []
+    """The first and last cycle of each window that was left out, in the first trace."""
     order: int = 1
+    """For a leak the lowest order that failed, and otherwise the highest that was tested."""
+    points: int = 1
+    """Likewise: 2 if pairs of cycles gave the leak, or else were tested."""
     traces: int = 0
-    """The traces behind ``max_t``. A leak was confirmed on as many again."""
+    """The traces behind ``max_t``, for each fixed value. A leak was confirmed on as many again."""
+    fixed: list[FixedValue] = []
+    """Those that ran. The figures are of the one that leaked, or else that had the largest |t|."""
+    waived: bool = False
+    """Every leak is under a waiver. The figures are then of the rest of the design."""
+    waivers: list[WaiverResult] = []
     max_t: float | None = None
     threshold: float | None = None
     comparisons: int = 0
@@ -102,14 +180,53 @@ class LeakageResult(_Model):
     """The smallest difference of means, in standard deviations, seen nine times in ten."""
     peaks: list[Peak] = []
     sources: list[Source] = []
+    """The earliest first."""
     checkpoints: list[Checkpoint] = []
     t_trace: TTrace | None = None
+    heat_map: HeatMap | None = None
     notes: list[str] = []
     """What the verdict does not cover."""
 
     @property
     def passed(self) -> bool:
-        return self.verdict == self.expect
+        return self.verdict == self.expect or self.waived
+
+
+class KeyRank(_Model):
+    traces: int
+    ranks: list[int]
+    """For each part of the key, how many guesses score at least as well as the right one."""
+
+
+class AttackResult(_Model):
+    """An analysis beside TVLA."""
+
+    name: str
+    kind: Literal["cpa", "snr", "chi2"]
+    target: str
+    """In words, such as ``aes128, first-round S-box output``."""
+    traces: int
+    found: bool
+    """Whether the whole key was recovered, or else whether ``peak`` is above ``threshold``."""
+    expect: bool | None = None
+    """What ``found`` must be, if the manifest says."""
+    cycles_per_point: int = 1
+    by_cycle: list[float] = []
+    """The right key's |correlation|, the SNR, or −log₁₀ p: the largest over the key's parts."""
+    peak: float = 0
+    peak_cycle: int = 0
+    threshold: float | None = None
+    key_ranks: list[KeyRank] = []
+    """For CPA, as the traces grow."""
+    key: str | None = None
+    """For CPA, the best guess in hex."""
+    recovered_after: int | None = None
+    """The fewest traces from which on every part had rank 1."""
+    notes: list[str] = []
+
+    @property
+    def passed(self) -> bool:
+        return self.expect in (None, self.found)
 
 
 class BudgetResult(_Model):
@@ -126,6 +243,7 @@ class VariantResult(_Model):
     metrics: dict[str, int | float] = {}
     """By the names in :data:`leakline.metrics.METRICS`."""
     leakage: list[LeakageResult] = []
+    attacks: list[AttackResult] = []
     budgets: list[BudgetResult] = []
     problems: list[Problem] = []
     outputs_checked: int = 0

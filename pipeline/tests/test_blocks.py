@@ -9,7 +9,7 @@ from leakline.sim.stimulus import Stimulus
 def traces(project, stimulus, count):
     with project.simulator().start(project.cluster.store) as session:
         runs = list(session.run(stimulus, range(count)))
-        return runs, [session.record(stimulus, trace) for trace in range(count)]
+        return runs, [t.samples[:, 0].tolist() for t in session.record(stimulus, range(count))]
 
 
 def test_a_sample_is_the_toggles_of_one_cycle(project):

@@ -4,6 +4,7 @@ import pytest
 from pipeline_support import problem, verdicts
 
 from leakline.sim.stimulus import Stimulus
+from leakline.sim.view import View
 
 WORD = {"bits": 32}
 XOR = """
@@ -40,12 +41,12 @@ def test_a_trace_does_not_depend_on_the_traces_before_it(project, before, consta
     simulator, stimulus = project.simulator(), Stimulus(1, constant=constant)
 
     def record(traces):
-        with simulator.start(project.cluster.store, "module") as session:
-            return [session.record(stimulus, trace) for trace in traces]
+        with simulator.start(project.cluster.store, View("module")) as session:
+            return [trace.samples.tobytes() for trace in session.record(stimulus, traces)]
 
     together = record(range(4))
-    assert together == [record([trace])[0] for trace in range(4)]
-    assert len({tuple(samples) for samples in together}) == 4
+    assert together == [record(range(trace, trace + 1))[0] for trace in range(4)]
+    assert len(set(together)) == 4
 
 
 def test_a_value_that_is_changed_in_place_stays_an_input(project):

@@ -20,6 +20,7 @@ _start:
 #endif
 
   /* The inputs arrive when this store reaches the bus. The nops hold main back until then. */
+1:
   sw zero, LEAKLINE_REG_READY(zero)
   .rept 4
   nop
@@ -27,7 +28,7 @@ _start:
 
   call main
   sw a0, LEAKLINE_REG_EXIT(zero)
-1:
+  /* For a warm-up or a back-to-back test, which runs main again on new inputs. */
   j 1b
   .size _start, . - _start
 

@@ -18,6 +18,7 @@ from leakline.leakage.shards import Shard
 from leakline.manifest.load import Repository
 from leakline.result import LeakageResult, Problem
 from leakline.sim.stimulus import Stimulus
+from leakline.sim.view import View
 from leakline.stages.check import Check
 from leakline.stages.synthesis import Synthesize
 from leakline.stages.timing import Time
@@ -47,7 +48,9 @@ class VariantEvaluation:
         self._found = Findings()
 
     def run(self) -> Findings:
-        described = json.dumps(self._spec.model_dump(exclude_defaults=True), sort_keys=True)
+        described = json.dumps(
+            self._spec.model_dump(mode="json", exclude_defaults=True), sort_keys=True
+        )
         self._found.inputs["variant"] = hashlib.sha256(described.encode()).hexdigest()
         with self._recording_problems():
             budgets.validate(self._spec.budgets)
@@ -84,8 +87,10 @@ class VariantEvaluation:
         metrics.update(
             area_um2=netlist.area_um2, cells=netlist.cells, flip_flops=netlist.flip_flops
         )
-        clock = drive.clock if isinstance(drive.clock, str) else None
-        timing = self._steps.run("timing", Time(netlist, clock, tuple(drive.reset)))
+        clock, *others = drive.clocks or [None]
+        timing = self._steps.run(
+            "timing", Time(netlist, clock, (*drive.reset, *filter(None, others)))
+        )
         if timing.critical_path_ns is not None:
             metrics["critical_path_ns"] = timing.critical_path_ns
 
@@ -123,7 +128,7 @@ class VariantEvaluation:
         test = self._spec.leakage[name]
         if obstacle(test):
             return
-        shard = Shard(check.simulator, stimulus, test.granularity)
+        shard = Shard(check.simulator, stimulus, View(test.granularity))
         experiment = Experiment(inconclusive(name, test, None), shard, test.traces)
         with self._steps.step(f"leakage {name}") as step:
             result = experiment.run(self._steps.cluster, step.progress)

@@ -40,7 +40,10 @@ def obstacle(test: LeakageTest) -> str | None:
         f"the {test.model} model": test.model != "toggles",
         "the netlist engine": test.engine == "netlist",
         "scope": bool(test.scope),
-        "exclude": test.exclude is not None,
+        "exclude": bool(test.exclude),
+        "back_to_back": test.back_to_back,
+        "noise": test.noise > 0,
+        "Hamming weight": test.power != "hamming-distance",
         "hold": bool(test.hold),
         "a list of fixed values": several,
     }

@@ -13,6 +13,7 @@ from leakline.cluster import Cluster
 from leakline.errors import ToolError
 from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
+from leakline.sim.view import View
 from leakline.stages.base import Job, Workspace
 
 __all__ = ["Acquisition", "Shard", "Summed"]
@@ -35,14 +36,15 @@ class Summed:
 class Shard(Job[Summed]):
     simulator: Simulator
     stimulus: Stimulus
-    granularity: str
+    view: View
     start: int = 0
     stop: int = 0
 
     def run(self, space: Workspace) -> Summed:
-        with self.simulator.start(space.store, self.granularity) as session:
+        with self.simulator.start(space.store, self.view) as session:
             started = time.perf_counter()
-            sums = session.accumulate(self.stimulus, range(self.start, self.stop))
+            sums = Sums(len(session.observers))
+            session.accumulate(self.stimulus, range(self.start, self.stop), sums)
             return Summed(session.observers, sums.to_bytes(), time.perf_counter() - started)
 
 

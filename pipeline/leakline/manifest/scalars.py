@@ -34,7 +34,7 @@ def parse_integer(text: str) -> int | None:
     return None
 
 
-def listed(value: object) -> object:
+def listed(value: object) -> list[object]:
     """Lets one item stand for a list of one."""
     return value if isinstance(value, list) else [value]
 

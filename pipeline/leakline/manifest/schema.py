@@ -1,9 +1,19 @@
 """The keys of leakline.yml. docs/leakline.schema.json is made from these classes."""
 
-from typing import Annotated, Literal, Self
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Literal, Self, TypeGuard
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
+from leakline.manifest.cycles import Cycles
 from leakline.manifest.scalars import (
     Count,
     Identifier,
@@ -26,6 +36,8 @@ __all__ = [
     "Step",
     "Value",
     "VariantSpec",
+    "Waiver",
+    "Window",
 ]
 
 _Paths = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)]
@@ -33,6 +45,7 @@ _Operands = Annotated[
     list[Scalar], BeforeValidator(listed, json_schema_input_type=list[Scalar] | Scalar)
 ]
 _Assignment = dict[str, Scalar]
+_Period = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=3)]
 
 _WIDEST_VALUE = 1 << 20
 
@@ -79,7 +92,12 @@ class Value(Section):
     bytes: Count | None = None
     """Written as hex text."""
     shares: Count = 1
-    """Split by XOR, afresh in each trace."""
+    """Split afresh in each trace."""
+    sharing: Literal["xor", "arithmetic"] = "xor"
+    element: Annotated[Count, Field(le=64)] | None = None
+    """For arithmetic sharing: the value is a row of numbers of this many bits."""
+    modulus: Annotated[Count, Field(ge=2)] | None = None
+    """What each of those numbers is below, if not a power of two."""
     random: bool = False
     """A seed or a mask, which ``randomness: off`` makes zero."""
     endian: Literal["big", "little"] = "big"
@@ -92,7 +110,23 @@ class Value(Section):
         self.exactly_one("bits", "bytes")
         if self.width * self.shares > _WIDEST_VALUE:
             raise ValueError(f"has over {_WIDEST_VALUE:,} bits with all its shares")
+        if self.elements is not None:
+            element, modulus = self.elements
+            if self.sharing != "arithmetic":
+                raise ValueError("element and modulus go with sharing: arithmetic")
+            if element > 64 or self.width % element:
+                raise ValueError(f"needs an element of at most 64 bits that divides {self.width}")
+            if modulus > 1 << element:
+                raise ValueError(f"has a modulus that needs more than {element} bits")
         return self
+
+    @property
+    def elements(self) -> tuple[int, int] | None:
+        """The bits and the modulus of each number, unless the value is one plain integer."""
+        if self.element is None and self.modulus is None:
+            return None
+        element = self.element or self.width
+        return element, self.modulus or 1 << element
 
     @property
     def width(self) -> int:
@@ -139,7 +173,8 @@ class Bus(Section):
 class Drive(Section):
     """How one trace is run."""
 
-    clock: str | dict[str, Scalar] | None = None
+    clock: str | Annotated[dict[str, _Period], Field(min_length=1)] | None = None
+    """A port, or several with their periods. A cycle of the first is one sample."""
     reset: _Assignment = {}
     """The level at which each port resets the design."""
     reset_cycles: Count = 4
@@ -155,6 +190,12 @@ class Drive(Section):
     """The level at which a processor's port says that it has trapped."""
     limit: Count | None = None
     """The most cycles that a step may wait, or that firmware may run."""
+    pc: str | dict[str, str] | None = None
+    """The signal with the address of the instruction at work, or one for each of some scopes."""
+
+    @property
+    def clocks(self) -> dict[str, Decimal]:
+        return {self.clock: Decimal(1)} if isinstance(self.clock, str) else self.clock or {}
 
 
 class Memory(Section):
@@ -182,6 +223,50 @@ class Firmware(Section):
         return self
 
 
+class Window(Section):
+    """Cycles that a test leaves out: between two marks, or by number."""
+
+    from_: Name | None = Field(None, alias="from")
+    """By default the start."""
+    to: Name | None = None
+    """By default the end."""
+    cycles: Cycles | None = None
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if (self.cycles is None) == (self.from_ is None and self.to is None):
+            raise ValueError("expected from and to, or else cycles")
+        return self
+
+
+def _windows(value: object) -> list[object]:
+    """A window may be written as ``[from, to]``, and one window stands for a list of one."""
+
+    def is_pair(item: object) -> TypeGuard[list[object]]:
+        return isinstance(item, list) and len(item) == 2 and all(isinstance(x, str) for x in item)
+
+    items = [value] if is_pair(value) else listed(value)
+    return [{"from": item[0], "to": item[1]} if is_pair(item) else item for item in items]
+
+
+class Waiver(Section):
+    """A known leak, which stays visible and does not fail."""
+
+    signal: _Paths = []
+    module: _Paths = []
+    cycles: Cycles | None = None
+    """By default all."""
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    expires: date | None = None
+    """The last day on which it applies."""
+
+    @model_validator(mode="after")
+    def _placed(self) -> Self:
+        if not (self.signal or self.module):
+            raise ValueError("needs a signal or a module")
+        return self
+
+
 class LeakageTest(Section):
     """A fixed-versus-random test."""
 
@@ -189,14 +274,24 @@ class LeakageTest(Section):
     """Values that one group holds fixed and the other draws at random."""
     constant: _Assignment = {}
     traces: Count = 100_000
-    order: Count = 1
+    order: Annotated[Count, Field(le=32)] = 1
     points: Annotated[Count, Field(le=2)] = 1
     model: Literal["toggles", "glitches", "probing"] = "toggles"
     engine: Literal["vcd", "netlist"] | None = None
     granularity: Literal["design", "module", "signal"] = "module"
     scope: _Paths = []
-    exclude: object = None
+    """The instances or signals that are observed, if not all."""
+    exclude: Annotated[
+        list[Window],
+        BeforeValidator(_windows, json_schema_input_type=list[Window | list[str] | str] | Window),
+    ] = []
     hold: _Assignment = {}
+    """Ports that keep a value, whatever the steps say."""
+    back_to_back: bool = False
+    """Run two operations on the test's values, and observe the second."""
+    power: Literal["hamming-distance", "hamming-weight"] = "hamming-distance"
+    noise: Annotated[float, Field(ge=0, le=1e6)] = 0
+    """The standard deviation of Gaussian noise on each sample, in toggles."""
     randomness: Literal["on", "off"] = "on"
     expect: Literal["leak", "no-leak"] = "no-leak"
 
@@ -222,7 +317,7 @@ class VariantSpec(Section):
     reference: str | None = None
     """A built-in algorithm, or ``file.py:function``."""
     leakage: dict[Name, LeakageTest] = {}
-    waivers: list[dict[str, object]] = []
+    waivers: list[Waiver] = []
     budgets: _Assignment = {}
 
     @model_validator(mode="after")

@@ -19,7 +19,10 @@ _S = TypeVar("_S", bound=Section)
 
 _EXPECTED = {
     "bool": "true or false",
+    "date": "a date such as 2030-12-31",
+    "decimal": "a number with at most three decimals",
     "dict": "a mapping",
+    "float": "a number",
     "list": "a list",
     "model": "a mapping",
     "string": "a single value",
@@ -32,7 +35,16 @@ def validate(section: type[_S], node: Node, subject: str) -> _S:
         return section.model_validate(node.plain())
     except ValidationError as failure:
         # A misspelt key also makes the right one missing, and is the better thing to report.
-        error = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        # Of a union's members, the one that got furthest is the one that the user meant.
+        errors = failure.errors()
+        error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
+        if error["type"] in ("string_type", "dict_type"):
+            siblings = (
+                other
+                for other in errors
+                if other["loc"][: len(error["loc"]) - 1] == error["loc"][:-1]
+            )
+            error = max(siblings, key=lambda other: len(other["loc"]))
     raise node.find(error["loc"]).place.error(_explain(section, node, subject, error))
 
 
@@ -66,12 +78,15 @@ def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetai
         where = f" in {dotted(parent)}" if parent else ""
         if kind == "missing":
             return f'{subject} needs "{path[-1]}"{where}.'
-        keys = _section_at(section, path[:-1]).model_fields
+        fields = _section_at(section, path[:-1]).model_fields
+        keys = [field.alias or name for name, field in fields.items()]
         return f'{subject} has the unknown key "{path[-1]}"{where}.{suggest(str(path[-1]), keys)}'
     where = f"{subject}, {dotted(written)}" if written else subject
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         return f'{where}: "{error["input"]}" is not known.{suggest(str(error["input"]), choices)}'
+    if kind.endswith("too_short"):
+        return f"{where}: may not be empty."
     if expected := _EXPECTED.get(kind.partition("_")[0]):
         shapes = {dict: "a mapping", list: "a list", type(None): "nothing"}
         got = shapes.get(type(error["input"]), f'"{error["input"]}"')

@@ -33,7 +33,7 @@ def compile_processor(
 ) -> Program:
     """The values in ``written`` are placed in memory before main, and ``read`` fetched after it."""
     drive, memory = spec.drive, firmware.memory
-    for key in ("setup", "steps", "warmup"):
+    for key in ("setup", "steps"):
         if getattr(drive, key):
             raise InputError(f"has {key}, but its firmware drives a processor.", ("drive", key))
     if not drive.buses or drive.clock is None:
@@ -47,10 +47,23 @@ def compile_processor(
     inputs = Layout.of(spec.values, written, in_memory=True)
     outputs = Layout.of(spec.values, read, in_memory=True)
     limit = drive.limit or _CYCLE_LIMIT
-    driver = words(limit, memory.base, memory.size) + table(buses) + table(traps)
+    driver = (
+        words(inputs.size, drive.warmup, limit, memory.base, memory.size)
+        + table(buses)
+        + table(traps)
+    )
     driver += _symbols(inputs, image, firmware) + _symbols(outputs, image, firmware)
     driver += blob(image.contents(memory.base, memory.size))
-    return Program(wiring.encode(), driver, inputs, outputs, firmware=image.tree, limit=limit)
+    return Program(
+        wiring.encode(),
+        driver,
+        inputs,
+        outputs,
+        drive.warmup,
+        period=wiring.period,
+        firmware=image.tree,
+        limit=limit,
+    )
 
 
 def _connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
@@ -93,5 +106,6 @@ def _symbols(layout: Layout, image: Image, firmware: Firmware) -> bytes:
             raise InputError(message, at)
         if not 0 <= address - firmware.memory.base <= firmware.memory.size - size:
             raise InputError(f'has "{slot.name}" at {address:#x}, outside the memory.', at)
-        rows.append((address, slot.offset, size))
+        starts = range(0, size, slot.share_bytes)
+        rows += [(address + start, slot.offset + start, slot.share_bytes) for start in starts]
     return table(rows)

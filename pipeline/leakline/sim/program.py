@@ -36,6 +36,12 @@ class Program:
     outputs: Layout
     warmup: int = 0
     waits: tuple[Wait, ...] = ()
+    marks: tuple[str, ...] = ()
+    """Those of the observed steps, by number."""
+    partial: tuple[str, ...] = ()
+    """Inputs of which no bit reaches the design in all its shares."""
+    period: int = 2
+    """Time units of the waveform in one cycle."""
     firmware: Tree | None = None
     limit: int = 0
     """The most cycles that the firmware may run."""
@@ -44,8 +50,14 @@ class Program:
     def frame_bytes(self) -> int:
         return KEY_BYTES + (1 + self.warmup) * self.inputs.size
 
+    @property
+    def output_bytes(self) -> int:
+        """A processor adds a byte for each share of each input: whether the firmware read it."""
+        flags = sum(slot.shares for slot in self.inputs.slots) if self.firmware else 0
+        return self.outputs.size + flags
+
     def encode(self) -> bytes:
-        sizes = words(self.firmware is not None, self.frame_bytes, self.outputs.size)
+        sizes = words(self.firmware is not None, self.frame_bytes, self.output_bytes)
         return sizes + self.bench + self.driver
 
 

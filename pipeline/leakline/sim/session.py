@@ -5,10 +5,15 @@ import fcntl
 import os
 import select
 import struct
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import BinaryIO
+from pathlib import Path
+from typing import IO, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
 
 from leakline import _native
 from leakline.errors import CheckError, InputError, LeaklineError, ToolError
@@ -16,11 +21,12 @@ from leakline.sim import faults
 from leakline.sim.program import KEY_BYTES, Program, blob, words
 from leakline.sim.stimulus import Stimulus
 from leakline.sim.values import Data
+from leakline.sim.view import View
 from leakline.stages.sources import DATA, as_user_paths
 from leakline.store import Store, Tree
 from leakline.tools import runner
 
-__all__ = ["EXECUTABLE", "TRACED", "Run", "Session", "Simulator", "request"]
+__all__ = ["EXECUTABLE", "TRACED", "Recorded", "Run", "Session", "Simulator", "request"]
 
 EXECUTABLE = "simulator"
 
@@ -28,6 +34,7 @@ TRACED, _FINISH, _RANDOMNESS = 1, 2, 4
 _STOPPED_ITSELF, _MISSING_FILE = 10, 11
 _REPLY = struct.Struct("<5I")
 
+_WHOLE = View()
 _PATIENCE = timedelta(minutes=10)
 _PIPE_BYTES = 256 << 10
 _BATCH_BYTES = 256 << 10
@@ -42,6 +49,17 @@ class Run:
     cycles: int
     inputs: dict[str, Data]
     outputs: dict[str, Data]
+    unread: frozenset[str] = frozenset()
+    """Inputs with a share that the firmware had not read when the window closed."""
+
+
+@dataclass(frozen=True)
+class Recorded:
+    group: int
+    """0 is fixed and 1 is random."""
+    inputs: dict[str, Data]
+    samples: NDArray[np.uint32]
+    """By cycle and observer."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +70,7 @@ class Simulator:
     program: Program
 
     @contextlib.contextmanager
-    def start(self, store: Store, granularity: str = "design") -> Iterator["Session"]:
-        folder = store.path(self.model)
+    def start(self, store: Store, view: View = _WHOLE) -> Iterator["Session"]:
         with contextlib.ExitStack() as stack:
             (their_requests, requests), (waveform, their_waveform), (replies, their_replies) = (
                 [stack.enter_context(end) for end in _pipe()] for _ in range(3)
@@ -61,18 +78,12 @@ class Simulator:
             with contextlib.suppress(OSError):  # Past its quota a user keeps the default size.
                 fcntl.fcntl(waveform, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
             theirs = (their_requests, their_waveform, their_replies)
-            numbers = [end.fileno() for end in theirs]
-            cwd = folder / DATA if (folder / DATA).is_dir() else folder
-            process = stack.enter_context(
-                runner.start([folder / EXECUTABLE, *map(str, numbers)], cwd=cwd, pass_fds=numbers)
-            )
+            process = stack.enter_context(self._launch(store, theirs))
             for end in theirs:
                 end.close()
             try:
                 _send(requests, self.program.encode())
-                recorder = _native.Recorder(
-                    waveform.fileno(), granularity, _MOST_SAMPLES, _PATIENCE
-                )
+                recorder = _native.Recorder(waveform.fileno(), view, _MOST_SAMPLES, _PATIENCE)
                 yield Session(self.program, store, requests, recorder, replies)
             except (EOFError, BrokenPipeError):
                 raise _why_it_ended(process.wait(60)) from None
@@ -80,11 +91,28 @@ class Simulator:
                 raise CheckError(f"the simulation made no progress for {_PATIENCE}") from None
             except MemoryError as error:
                 raise InputError(
-                    f"the traces are too large: {error}.\n"
-                    "Use a coarser granularity or a shorter window."
+                    f"the test is too large for memory: {error}.\n"
+                    "Narrow the test with scope, a coarser granularity or a shorter window."
                 ) from None
             except ValueError as error:
                 raise ToolError(f"the simulator's output is damaged: {error}") from None
+
+    def write_waveform(self, store: Store, requests: bytes, vcd: BinaryIO) -> None:
+        """The VCD of what :func:`request` asked for. A trace that fails ends at its fault."""
+        with tempfile.TemporaryFile() as source, Path(os.devnull).open("wb") as replies:
+            source.write(self.program.encode() + requests)
+            source.seek(0)
+            with self._launch(store, (source, vcd, replies)) as process:
+                finished = process.wait(runner.DEFAULT_LIMITS.seconds)
+        if finished.status != 0:
+            raise _why_it_ended(finished)
+
+    def _launch(
+        self, store: Store, files: Iterable[IO[bytes]]
+    ) -> contextlib.AbstractContextManager[runner.Process]:
+        folder, numbers = store.path(self.model), [file.fileno() for file in files]
+        cwd = folder / DATA if (folder / DATA).is_dir() else folder
+        return runner.start([folder / EXECUTABLE, *map(str, numbers)], cwd=cwd, pass_fds=numbers)
 
 
 class Session:
@@ -104,40 +132,68 @@ class Session:
         """The design, then its modules, then its signals, as far as the granularity goes."""
         return self._recorder.observers
 
+    @property
+    def recorder(self) -> _native.Recorder:
+        """For what it knows of the waveform."""
+        return self._recorder
+
     def run(self, stimulus: Stimulus, traces: range) -> Iterator[Run]:
         """Run to the end, with no waveform."""
         generator, program = stimulus.generator(self._program), self._program
+        owners = [slot.name for slot in program.inputs.slots for _ in range(slot.shares)]
         for trace in traces:
             frame = generator.frames(trace, trace + 1)
             _send(self._requests, request(_FINISH, stimulus, frame))
             reply = self._receive(1)
-            inputs = program.inputs.unmask(frame[KEY_BYTES:])
+            record = reply[_REPLY.size :]
+            flags = zip(owners, record[program.outputs.size :], strict=False)
             yield Run(
-                _REPLY.unpack_from(reply)[-1], inputs, program.outputs.unmask(reply[_REPLY.size :])
+                cycles=_REPLY.unpack_from(reply)[-1],
+                inputs=program.inputs.unmask(frame[KEY_BYTES:]),
+                outputs=program.outputs.unmask(record),
+                unread=frozenset(name for name, was_read in flags if not was_read),
             )
 
-    def accumulate(self, stimulus: Stimulus, traces: range) -> _native.Sums:
-        """The sums over these traces. No trace is kept."""
-        generator, sums = stimulus.generator(self._program), _native.Sums(len(self.observers))
-        batch = max(1, _BATCH_BYTES // (self._program.frame_bytes + self._reply_bytes))
-        for start in traces[::batch]:
-            stop = min(start + batch, traces.stop)
-            _send(self._requests, request(TRACED, stimulus, generator.frames(start, stop)))
-            self._recorder.accumulate(sums, generator.groups(start, stop))
-            self._receive(stop - start)
-        return sums
+    def accumulate(self, stimulus: Stimulus, traces: range, sums: _native.Sums) -> None:
+        """Add these traces to ``sums``. No trace is kept."""
+        generator = stimulus.generator(self._program)
+        for batch in self._batches(traces):
+            _send(
+                self._requests, request(TRACED, stimulus, generator.frames(batch.start, batch.stop))
+            )
+            self._recorder.accumulate(sums, batch.start, generator.groups(batch.start, batch.stop))
+            self._receive(len(batch))
 
-    def record(self, stimulus: Stimulus, trace: int) -> list[int]:
-        """One trace: for each cycle, the toggles that each observer saw."""
-        frame = stimulus.generator(self._program).frames(trace, trace + 1)
-        _send(self._requests, request(TRACED, stimulus, frame))
-        samples = self._recorder.next_trace()
-        self._receive(1)
-        return samples or []
+    def record(self, stimulus: Stimulus, traces: range) -> Iterator[Recorded]:
+        """One trace after another. The session is of no further use unless all are taken."""
+        generator, program, width = (
+            stimulus.generator(self._program),
+            self._program,
+            len(self.observers),
+        )
+        for batch in self._batches(traces):
+            frames, groups = (
+                generator.frames(batch.start, batch.stop),
+                generator.groups(batch.start, batch.stop),
+            )
+            _send(self._requests, request(TRACED, stimulus, frames))
+            for index, trace in enumerate(batch):
+                if (samples := self._recorder.record(trace)) is None:
+                    break
+                start = index * program.frame_bytes + KEY_BYTES
+                inputs = program.inputs.unmask(frames[start : start + program.inputs.size])
+                yield Recorded(
+                    groups[index], inputs, np.frombuffer(samples, np.uint32).reshape(-1, width)
+                )
+            self._receive(len(batch))
+
+    def _batches(self, traces: range) -> Iterator[range]:
+        size = max(1, _BATCH_BYTES // (self._program.frame_bytes + self._reply_bytes))
+        return (traces[start : start + size] for start in range(0, len(traces), size))
 
     @property
     def _reply_bytes(self) -> int:
-        return _REPLY.size + self._program.outputs.size
+        return _REPLY.size + self._program.output_bytes
 
     def _receive(self, count: int) -> bytes:
         """A batch's replies. A fault is the last of them."""

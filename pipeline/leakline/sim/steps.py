@@ -30,16 +30,18 @@ class _Op(IntEnum):
     FORK = 6
     JOIN = 7
     JUMP = 8
+    MARK = 9
 
 
 def compile_block(spec: VariantSpec, wiring: Wiring) -> Program:
     drive = spec.drive
-    for key in ("buses", "trap"):
+    for key in ("buses", "trap", "pc"):
         if getattr(drive, key):
             raise InputError(f"has {key} and no firmware.", ("drive", key))
     compiler = _Compiler(spec.values, wiring, drive.limit or _WAIT_LIMIT)
     compiler.thread(drive.setup, ("drive", "setup"), None)
     entry = len(compiler.code)
+    compiler.marks.clear()
     compiler.thread(drive.steps, ("drive", "steps"), None)
     if not any(op in (_Op.CYCLES, _Op.WAIT) for op, *_ in compiler.code[entry:]):
         raise InputError(
@@ -47,7 +49,17 @@ def compile_block(spec: VariantSpec, wiring: Wiring) -> Program:
         )
     inputs, outputs = compiler.layout(compiler.inputs), compiler.layout(compiler.outputs)
     driver = words(inputs.size, drive.warmup, entry) + table(compiler.code)
-    return Program(wiring.encode(), driver, inputs, outputs, drive.warmup, tuple(compiler.waits))
+    return Program(
+        bench=wiring.encode(),
+        driver=driver,
+        inputs=inputs,
+        outputs=outputs,
+        warmup=drive.warmup,
+        waits=tuple(compiler.waits),
+        marks=tuple(compiler.marks),
+        partial=tuple(slot.name for slot in inputs.slots if not compiler.drives_all_shares(slot)),
+        period=wiring.period,
+    )
 
 
 class _Compiler:
@@ -55,12 +67,18 @@ class _Compiler:
         self.values, self.wiring, self.limit = values, wiring, limit
         self.code: list[tuple[int, ...]] = []
         self.waits: list[Wait] = []
+        self.marks: dict[str, int] = {}
+        self.driven: set[int] = set()
         # Values in the order of their first use. A later one never moves an earlier one.
         self.inputs: dict[str, Slot] = {}
         self.outputs: dict[str, Slot] = {}
 
     def layout(self, slots: Mapping[str, Slot]) -> Layout:
         return Layout(tuple(slots.values()))
+
+    def drives_all_shares(self, slot: Slot) -> bool:
+        starts = range(8 * slot.offset, 8 * (slot.offset + slot.size), 8 * slot.share_bytes)
+        return any(all(start + bit in self.driven for start in starts) for bit in range(slot.width))
 
     def thread(self, steps: Sequence[Step], at: _At, index: int | None) -> None:
         self._steps(steps, at, index)
@@ -95,6 +113,8 @@ class _Compiler:
                 self._steps(step.steps or (), (*at, "steps"), turn)
         elif step.together is not None:
             self._together(step.together, (*at, "together"), index)
+        elif step.mark is not None:
+            self._emit(_Op.MARK, operand=self.marks.setdefault(step.mark, len(self.marks)))
 
     def _set(self, port: str, operand: str, at: _At, index: int | None) -> None:
         pin = self.wiring.input(port, "sets", at, index)
@@ -222,6 +242,11 @@ class _Compiler:
 
     def _move(self, op: _Op, pin: Pin, bits: Sequence[int]) -> None:
         """One instruction for each run of neighbouring bits."""
+        if op == _Op.SET_VALUE:
+            pins = (Pin(pin.port, pin.offset + n, 1) for n in range(len(bits)))
+            self.driven.update(
+                b for b, p in zip(bits, pins, strict=True) if not self.wiring.is_held(p)
+            )
         start = 0
         for end in range(1, len(bits) + 1):
             if end == len(bits) or bits[end] != bits[end - 1] + 1:

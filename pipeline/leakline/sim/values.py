@@ -27,6 +27,9 @@ class Slot:
     """Whether the first of its bytes is the most significant."""
     is_mask: bool
     offset: int
+    arithmetic: bool = False
+    elements: tuple[int, int] | None = None
+    """The bits and the modulus of each number in the value."""
 
     @property
     def share_bytes(self) -> int:
@@ -38,6 +41,19 @@ class Slot:
 
     def parse(self, text: str, at: tuple[Key, ...]) -> bytes:
         """One share's worth of bytes from the manifest's text."""
+        share = self._parse(text, at)
+        if self.elements and max(self._split(int.from_bytes(share, "little"))) >= self.elements[1]:
+            message = (
+                f'gives "{self.name}" "{text}", which is not reduced modulo {self.elements[1]}.'
+            )
+            raise InputError(message, at)
+        return share
+
+    def _split(self, number: int) -> list[int]:
+        bits = self.elements[0] if self.elements else self.width
+        return [number >> low & (1 << bits) - 1 for low in range(0, self.width, bits)]
+
+    def _parse(self, text: str, at: tuple[Key, ...]) -> bytes:
         if self.is_bytes:
             digits = "".join(text.lower().split()).removeprefix("0x").replace("_", "")
             if len(digits) == 2 * self.share_bytes and set(digits) <= set("0123456789abcdef"):
@@ -59,7 +75,13 @@ class Slot:
         """The value whose shares are in ``record``."""
         starts = range(self.offset, self.offset + self.size, self.share_bytes)
         shares = (int.from_bytes(record[s : s + self.share_bytes], "little") for s in starts)
-        return self.decode(reduce(xor, shares).to_bytes(self.share_bytes, "little"))
+        if self.arithmetic:
+            bits, modulus = self.elements or (self.width, 1 << self.width)
+            columns = zip(*map(self._split, shares), strict=True)
+            value = sum(sum(column) % modulus << bits * n for n, column in enumerate(columns))
+        else:
+            value = reduce(xor, shares)
+        return self.decode(value.to_bytes(self.share_bytes, "little"))
 
 
 @dataclass(frozen=True)
@@ -82,6 +104,8 @@ class Layout:
                     reversed=is_bytes and first_is_high and not in_memory,
                     is_mask=value.random,
                     offset=offset,
+                    arithmetic=value.sharing == "arithmetic",
+                    elements=value.elements,
                 )
             )
         return cls(tuple(slots))

@@ -1,6 +1,7 @@
 """A design's ports, and the ones that the test bench drives by itself."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,8 @@ from leakline.sim import selectors
 from leakline.sim.program import NONE, blob, table, words
 
 __all__ = ["Pin", "Port", "Wiring"]
+
+_WIDEST_RATIO = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Pin(NamedTuple):
     offset: int
     width: int
 
+    def overlaps(self, other: "Pin") -> bool:
+        start, end = (
+            max(self.offset, other.offset),
+            min(self.offset + self.width, other.offset + other.width),
+        )
+        return self.port == other.port and start < end
+
 
 class Wiring:
     """Finds pins by name, and keeps the constants that a program refers to."""
@@ -39,7 +49,8 @@ class Wiring:
         self._offsets: dict[bytes, int] = {}
         self._taken: list[tuple[Pin, str]] = []
         self._reset_cycles = drive.reset_cycles
-        self._clock = self._find_clock(drive)
+        self._clocks = self._find_clocks(drive)
+        self._held: list[tuple[int, ...]] = []
         self._ties: list[tuple[int, ...]] = []
         self._asserted: list[tuple[int, ...]] = []
         self._released: list[tuple[int, ...]] = []
@@ -78,10 +89,7 @@ class Wiring:
         if self.ports[pin.port].direction == "output":
             raise InputError(f'{verb} port "{text}", which is an output of {self.top}.', at)
         for other, role in self._taken:
-            apart = max(
-                pin.offset - other.offset - other.width, other.offset - pin.offset - pin.width
-            )
-            if other.port == pin.port and apart < 0 and not (role == "a reset" and verb == "sets"):
+            if other.overlaps(pin) and not (role == "a reset" and verb == "sets"):
                 raise InputError(f'{verb} port "{text}", which is already {role}.', at)
         return pin
 
@@ -98,22 +106,40 @@ class Wiring:
             self._constants += content
         return self._offsets[content]
 
-    def encode(self) -> bytes:
-        tables = [*map(table, (self._ties, self._asserted, self._released)), table(self._random)]
-        return (
-            blob(bytes(self._constants)) + words(self._clock, self._reset_cycles) + b"".join(tables)
-        )
+    def hold(self, ports: Mapping[str, str], at: tuple[Key, ...]) -> None:
+        """Keep these at their values, whatever else drives them."""
+        for name, text in ports.items():
+            pin = self.pin(name, "holds", (*at, name))
+            if self.ports[pin.port].direction == "output" or pin.port in dict(self._clocks):
+                raise InputError(f'holds "{name}", which is an output or a clock.', (*at, name))
+            self._held.append((*pin, self.constant(text, pin, (*at, name))))
 
-    def _find_clock(self, drive: Drive) -> int:
-        at = ("drive", "clock")
-        if isinstance(drive.clock, dict):
-            raise InputError("has several clocks, which leakline cannot drive yet.", at)
-        if drive.clock is None:
-            return NONE
-        pin = self._take(drive.clock, "clocks", "the clock", at, one_bit=True)
-        if self.ports[pin.port].width != 1:
-            raise InputError(f'clocks "{drive.clock}". A clock must be a port of its own.', at)
-        return pin.port
+    def is_held(self, pin: Pin) -> bool:
+        return any(Pin(*held[:3]).overlaps(pin) for held in self._held)
+
+    @property
+    def period(self) -> int:
+        return 2 * self._clocks[0][1]
+
+    def encode(self) -> bytes:
+        slowest = -(-max(half for _, half in self._clocks) // self._clocks[0][1])
+        levels = b"".join(map(table, (self._ties, self._asserted, self._released, self._held)))
+        start = blob(bytes(self._constants)) + words(min(self._reset_cycles * slowest, NONE))
+        return start + table(self._clocks) + levels + table(self._random)
+
+    def _find_clocks(self, drive: Drive) -> list[tuple[int, int]]:
+        """Each clock's port and half its period, in the largest unit that keeps them whole."""
+        periods = {name: int(1000 * period) for name, period in drive.clocks.items()}
+        unit, clocks = math.gcd(*periods.values()), []
+        for name, period in periods.items():
+            at = ("drive", "clock", name)
+            pin = self._take(name, "clocks", "the clock", at, one_bit=True)
+            if self.ports[pin.port].width != 1:
+                raise InputError(f'clocks "{name}". A clock must be a port of its own.', at)
+            if period > _WIDEST_RATIO * min(periods.values()):
+                raise InputError(f"has clocks over {_WIDEST_RATIO:,} times apart.", at)
+            clocks.append((pin.port, period // unit))
+        return clocks or [(NONE, 1)]
 
     def _take(
         self, text: str, verb: str, role: str, at: tuple[Key, ...], one_bit: bool = False

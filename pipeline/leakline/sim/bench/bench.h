@@ -56,16 +56,22 @@ struct Level {
   uint32_t constant;
 };
 
+struct Snapshot {
+  model::Snapshot model;
+  uint64_t now;  // Decides the clocks' phases.
+};
+
 class Bench {
  public:
   Bench(Requests& program, Waveform& waveform)
       : waveform_{waveform},
         constants_{program.list<uint8_t>()},
-        clock_{program.one()},
         reset_cycles_{program.one()},
+        clocks_{program.list<Clock>()},
         ties_{program.list<Level>()},
         asserted_{program.list<Level>()},
         released_{program.list<Level>()},
+        held_{program.list<Level>()},
         random_{program.list<Pin>()} {}
 
   Fresh fresh;
@@ -112,10 +118,13 @@ class Bench {
   // The key of the next trace's fresh randomness, or null for none.
   void use_key(const uint8_t* key) { key_ = key; }
 
-  void begin_trace(const model::Snapshot& snapshot) {
+  Snapshot save() const { return {model::save(), now_}; }
+
+  void begin_trace(const Snapshot& snapshot) {
     fresh.restart(key_);
     seed_ = fresh.word();
-    model::restore(snapshot, seed_);
+    model::restore(snapshot.model, seed_);
+    now_ = snapshot.now;
     changes_.clear();
     window_ = 0;
   }
@@ -126,7 +135,8 @@ class Bench {
   // Inputs change together with the flip-flops, as if they came from flip-flops themselves.
   // Changed before or after the edge, a share on a port would meet its partner in a register.
   void cycle() {
-    drive_clock(1);
+    const uint64_t end = now_ + period();
+    drive_clocks();
     for (Pin pin : random_) {
       for (uint32_t low = 0; low < pin.width; low += 32) {
         const uint32_t word = fresh.word();
@@ -136,26 +146,38 @@ class Bench {
     }
     if (apply() || !random_.empty()) model::eval();
     dump();
-    drive_clock(0);
-    dump();
+    for (now_ = next_edge(); now_ < end; now_ = next_edge()) {
+      drive_clocks();
+      dump();
+    }
     window_ += open_;
   }
 
   void open_window() {
     open_ = true;
-    dump();
-    comment("open", time_);
+    opened_ = now_;
+    if (traced_) model::dump(origin_++);
+    comment("open", {origin_, period()});
   }
 
   void close_window() {
     open_ = false;
-    comment("close", window_);
+    if (traced_) origin_ += now_ - opened_;
+    comment("close", {window_});
   }
 
-  void abandon_trace() { comment("fault", 0); }
+  void mark(uint32_t number) {
+    if (open_) comment("mark", {number, window_});
+  }
+
+  void abandon_trace() { comment("fault", {}); }
   uint32_t window_cycles() const { return window_; }
 
  private:
+  // All start high. A combinational block has one whose port is kNone.
+  struct Clock {
+    uint32_t port, half_period;
+  };
   struct Change {
     Pin pin;
     Bits value;
@@ -168,33 +190,44 @@ class Bench {
       changed |= copy_bits(ports_[pin.port].bytes, pin.offset, value, pin.width);
     }
     changes_.clear();
+    for (const auto& [pin, value] : held_) copy_bits(ports_[pin.port].bytes, pin.offset, constant(value), pin.width);
     return changed;
   }
 
-  void drive_clock(uint8_t level) {
-    if (clock_ == kNone) return;
-    *ports_[clock_].bytes = level;
+  uint64_t period() const { return 2 * uint64_t{clocks_[0].half_period}; }
+
+  uint64_t next_edge() const {
+    uint64_t next = UINT64_MAX;
+    for (const auto& [port, half] : clocks_) next = std::min(next, (now_ / half + 1) * half);
+    return next;
+  }
+
+  void drive_clocks() {
+    if (clocks_[0].port == kNone) return;
+    for (const auto& [port, half] : clocks_) *ports_[port].bytes = now_ / half % 2 == 0;
     model::eval();
   }
 
   void dump() {
-    if (open_ && traced_) model::dump(time_++);
+    if (open_ && traced_) model::dump(origin_ + now_ - opened_);
   }
 
-  void comment(std::string_view word, uint64_t number) {
+  void comment(std::string_view word, std::initializer_list<uint64_t> numbers) {
     if (!traced_) return;
     model::flush();
-    waveform_.comment(word, number);
+    waveform_.comment(word, numbers);
   }
 
   std::vector<Port> ports_;
   Waveform& waveform_;
   const std::vector<uint8_t> constants_;
-  const uint32_t clock_, reset_cycles_;
-  const std::vector<Level> ties_, asserted_, released_;
+  const uint32_t reset_cycles_;
+  const std::vector<Clock> clocks_;
+  const std::vector<Level> ties_, asserted_, released_, held_;
   const std::vector<Pin> random_;
   std::vector<Change> changes_;
-  uint64_t time_ = 0;
+  uint64_t now_ = 0, opened_ = 0;
+  uint64_t origin_ = 0;  // The waveform's time for opened_.
   const uint8_t* key_ = nullptr;
   uint32_t window_ = 0, seed_ = 0;
   bool open_ = false, traced_ = false;

@@ -15,7 +15,7 @@ class Block final : public Driver {
         steps_entry_{program.one()},
         code_{program.list<Instruction>()} {}
 
-  void boot() override { start_ = model::save(); }
+  void boot() override { start_ = bench_.save(); }
 
   void run(const uint8_t* inputs, uint8_t* outputs, bool) override {
     bench_.begin_trace(start_);
@@ -29,12 +29,12 @@ class Block final : public Driver {
   }
 
  private:
-  enum Op : uint32_t { kEnd, kSetConstant, kSetValue, kCycles, kWait, kRead, kFork, kJoin, kJump };
+  enum Op : uint32_t { kEnd, kSetConstant, kSetValue, kCycles, kWait, kRead, kFork, kJoin, kJump, kMark };
 
   struct Instruction {
     Op op;
     Pin pin;
-    uint32_t operand;  // An offset in bits, or for kFork and kJump an instruction.
+    uint32_t operand;  // An offset in bits, an instruction or a mark.
     uint32_t count;    // Cycles to run, or for kWait the most to wait.
   };
 
@@ -80,6 +80,7 @@ class Block final : public Driver {
           ++thread.children;
           threads_.push_back({operand, index});
           break;
+        case kMark: bench_.mark(operand); break;
         case kJump: thread.next = operand - 1; break;
         case kJoin:
           if (thread.children > 0) return;
@@ -99,5 +100,5 @@ class Block final : public Driver {
   const uint32_t operation_bytes_, warmup_, steps_entry_;
   const std::vector<Instruction> code_;
   std::vector<Thread> threads_;
-  model::Snapshot start_;
+  Snapshot start_;
 };

@@ -86,11 +86,14 @@ class Waveform final : public VerilatedVcdFile {
     return size;
   }
 
-  void comment(std::string_view word, uint64_t number) {
-    char line[64] = "$comment ";
+  void comment(std::string_view word, std::initializer_list<uint64_t> numbers) {
+    char line[96] = "$comment ";
     char* end = std::copy(word.begin(), word.end(), line + 9);
-    *end++ = ' ';
-    end = std::copy_n(" $end\n", 6, std::to_chars(end, std::end(line), number).ptr);
+    for (uint64_t number : numbers) {
+      *end++ = ' ';
+      end = std::to_chars(end, std::end(line), number).ptr;
+    }
+    end = std::copy_n(" $end\n", 6, end);
     write(line, end - line);
   }
 

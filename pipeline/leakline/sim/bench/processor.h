@@ -16,6 +16,8 @@ class Processor final : public Driver {
  public:
   Processor(Requests& program, Bench& bench)
       : bench_{bench},
+        operation_bytes_{program.one()},
+        warmup_{program.one()},
         limit_{program.one()},
         base_{program.one()},
         memory_(program.one()),
@@ -30,13 +32,29 @@ class Processor final : public Driver {
 
   void boot() override {
     run_until([this] { return phase_ != kBooting; });
-    booted_ = {model::save(), memory_};
+    booted_ = {bench_.save(), memory_};
   }
 
   void run(const uint8_t* inputs, uint8_t* outputs, bool finish) override {
-    if (!finish && !std::exchange(surveyed_, true)) survey(inputs);
-    resume(!finish && shortcut_applies(inputs) ? *shortcut_ : booted_, inputs);
-    run_until([&] { return phase_ >= (finish ? kExited : kStopped); });
+    if (!finish && warmup_ == 0 && !std::exchange(surveyed_, true)) survey(inputs);
+    const auto operation = [&](uint32_t turn) { return inputs + turn % (warmup_ + 1) * operation_bytes_; };
+    resume(!finish && shortcut_applies(inputs) ? *shortcut_ : booted_, operation(1));
+    for (uint32_t turn = 1; turn <= warmup_; ++turn) {
+      run_until([this] { return phase_ == kExited; });
+      phase_ = kBooting, cycles_ = 0;
+      run_until([this] { return phase_ == kReady; });
+      place(booted_, operation(turn + 1));
+    }
+    std::set<uint32_t> loaded;
+    observed_ = true, loaded_ = finish ? &loaded : nullptr;
+    run_until([this] { return phase_ == kStopped; });
+    observed_ = false, loaded_ = nullptr;
+    if (!finish) return;
+    run_until([this] { return phase_ == kExited; });
+    uint8_t* flag = outputs + (outputs_.empty() ? 0 : outputs_.back().offset + outputs_.back().size);
+    for (const auto& [address, offset, size] : inputs_) {
+      *flag++ = loaded.lower_bound(address & ~3u) != loaded.upper_bound(address + size - 1);
+    }
     for (const auto& [address, offset, size] : outputs_) {
       std::memcpy(outputs + offset, &memory_[address - base_], size);
     }
@@ -64,13 +82,14 @@ class Processor final : public Driver {
   struct Response {
     uint32_t valid, data;
   };
+  // One share of a value.
   struct Symbol {
     uint32_t address, offset, size;
   };
 
   // A moment that traces start from.
   struct Start {
-    model::Snapshot model;
+    Snapshot model;
     std::vector<uint8_t> memory;
     uint32_t cycles = 0;
     std::map<uint32_t, uint8_t> given;  // By offset, the input bytes that were touched since boot.
@@ -79,13 +98,17 @@ class Processor final : public Driver {
   void resume(const Start& start, const uint8_t* inputs) {
     bench_.begin_trace(start.model);
     std::memcpy(memory_.data(), start.memory.data(), memory_.size());
+    place(start, inputs);
+    phase_ = kReady;
+    cycles_ = start.cycles;
+  }
+
+  void place(const Start& start, const uint8_t* inputs) {
     for (const auto& [address, offset, size] : inputs_) {
       for (uint32_t byte = 0; byte < size; ++byte) {
         if (!start.given.contains(offset + byte)) memory_[address + byte - base_] = inputs[offset + byte];
       }
     }
-    phase_ = kReady;
-    cycles_ = start.cycles;
   }
 
   // What runs before the window, such as a key schedule, is the same in all traces that agree in
@@ -101,7 +124,7 @@ class Processor final : public Driver {
     start.cycles = cycles_ - 1;
     resume(booted_, inputs);
     run_until([&] { return cycles_ == start.cycles; });
-    start.model = model::save();
+    start.model = bench_.save();
     start.memory = memory_;
     for (const auto& [address, offset, size] : inputs_) {
       for (uint32_t byte = 0; byte < size; ++byte) {
@@ -142,6 +165,7 @@ class Processor final : public Driver {
         store(address, bench_.word(bus.write_data), strobes);
       } else {
         response.data = load(address);
+        if (loaded_) loaded_->insert(address);
         answer(bus.read_data, response.data);
         if (index == 0) last_fetch_ = address;
       }
@@ -171,11 +195,12 @@ class Processor final : public Driver {
       case kReadyRegister: return enter(kReady, Fault::kRestart);
       case kStart:
         enter(kStarted, Fault::kWindowOrder);
-        if (!touched_) bench_.open_window();
+        if (observed_) bench_.open_window();
         return;
       case kStop:
         enter(kStopped, Fault::kWindowOrder);
-        return bench_.close_window();
+        if (observed_) bench_.close_window();
+        return;
       case kExit:
         if (value != 0) throw Fault{Fault::kExit, {value}};
         return enter(kExited, Fault::kNoWindow);
@@ -196,7 +221,7 @@ class Processor final : public Driver {
   }
 
   Bench& bench_;
-  const uint32_t limit_, base_;
+  const uint32_t operation_bytes_, warmup_, limit_, base_;
   std::vector<uint8_t> memory_;
   const std::vector<Bus> buses_;
   std::vector<Response> responses_;
@@ -204,8 +229,8 @@ class Processor final : public Driver {
   const std::vector<Symbol> inputs_, outputs_;
   Start booted_;
   std::optional<Start> shortcut_;
-  std::set<uint32_t>* touched_ = nullptr;  // Set while surveying.
-  bool surveyed_ = false;
+  std::set<uint32_t>*touched_ = nullptr, *loaded_ = nullptr;  // Where to note addresses, if anywhere.
+  bool surveyed_ = false, observed_ = false;
   Phase phase_ = kBooting;
   uint32_t cycles_ = 0, last_fetch_ = 0, trap_pc_ = 0, trap_value_ = 0;
 };

@@ -5,15 +5,20 @@
 
 mod error;
 mod observers;
+mod pattern;
 mod pipe;
 mod recorder;
+mod sharing;
 mod stimulus;
 mod sums;
 pub mod vcd;
+mod view;
 
 pub use error::{Error, Result};
-pub use observers::Granularity;
+pub use observers::{Granularity, Observers, Selection};
 pub use pipe::Pipe;
 pub use recorder::{Recorder, Trace};
-pub use stimulus::{Field, Group, Keys, Role, Stimulus};
+pub use sharing::Sharing;
+pub use stimulus::{Field, Group, Keys, Options, Role, Stimulus};
 pub use sums::Sums;
+pub use view::{Moment, Noise, View};

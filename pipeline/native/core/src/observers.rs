@@ -1,13 +1,15 @@
 //! The sets of signals whose toggles are summed and tested.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use crate::pattern::matches;
 use crate::vcd::{Header, Scope};
 
 /// How finely a design is observed. Each level includes the coarser ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
 pub enum Granularity {
     /// All signals together.
+    #[default]
     Design,
     /// Each scope, with the scopes inside it.
     Module,
@@ -15,57 +17,103 @@ pub enum Granularity {
     Signal,
 }
 
+/// Which signals are observed. A pattern is a path, with or without the top module's name, in which
+/// `*` stands for any text. It covers all that is inside what it names.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Applies inside the scope.
+    pub granularity: Granularity,
+    /// Patterns for all that is observed. None means everything.
+    pub scope: Vec<String>,
+    /// Each of these patterns gets an observer of its own, after all the others.
+    pub apart: Vec<String>,
+}
+
 /// Observers overlap, so signals that exactly the same observers see are counted as one class.
 pub struct Observers {
-    /// The first is the whole design. No two see the same set of signals.
+    /// The first is all that is observed. Before those that are apart, no two see the same signals.
     pub names: Vec<String>,
+    /// The one signal that an observer sees, if it sees only one.
+    pub sole_signal: Vec<Option<usize>>,
     /// The class of each signal.
     pub class_of: Vec<u32>,
+    /// How many classes there are.
     pub class_count: usize,
     /// The classes that each observer adds up.
     pub classes: Vec<Vec<u32>>,
+    /// The patterns that cover no signal of the design.
+    pub unmatched: Vec<String>,
 }
 
 impl Observers {
-    pub fn new(header: &Header, granularity: Granularity) -> Self {
-        let signals = header.widths.len();
-        let modules: Vec<_> = modules(header).collect();
+    /// The observers of a waveform with these declarations.
+    pub fn new(header: &Header, selection: &Selection) -> Self {
+        let paths: Vec<_> =
+            header.names.iter().map(|name| (header.path(name), name.signal)).collect();
+        let in_scope = |path: &str| {
+            selection.scope.is_empty() || selection.scope.iter().any(|p| matches(p, path))
+        };
+        let covered = |test: &dyn Fn(&str) -> bool| {
+            sorted(paths.iter().filter(|(path, _)| test(path)).map(|&(_, signal)| signal).collect())
+        };
+        let observed = covered(&in_scope);
+        let modules: Vec<_> = modules(header).filter(|(scope, _)| in_scope(&scope.path)).collect();
         // The last, as Verilator repeats the ports in a scope `$rootio` before the top module.
-        let top = modules
-            .iter()
-            .rfind(|(scope, members)| scope.parent.is_none() && members.len() == signals);
+        let outermost =
+            |scope: &Scope| scope.parent.is_none_or(|p| !in_scope(&header.scopes[p].path));
+        let top = modules.iter().rfind(|(scope, members)| outermost(scope) && *members == observed);
         let design = top.map_or("design", |(scope, _)| &scope.path).to_owned();
-        let mut candidates = vec![(design, (0..signals).collect::<Vec<_>>())];
-        if granularity >= Granularity::Module {
+        let mut candidates = vec![(design, observed.clone())];
+        if selection.granularity >= Granularity::Module {
             candidates
                 .extend(modules.into_iter().map(|(scope, members)| (scope.path.clone(), members)));
         }
-        if granularity >= Granularity::Signal {
-            candidates
-                .extend(header.names.iter().map(|name| (header.path(name), vec![name.signal])));
+        if selection.granularity >= Granularity::Signal {
+            let named = paths.iter().filter(|(path, _)| in_scope(path));
+            candidates.extend(named.map(|(path, signal)| (path.clone(), vec![*signal])));
         }
-
         // Testing one set under two names would only raise the threshold.
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         candidates.retain(|(_, members)| seen.insert(members.clone()));
-        let mut seen_by = vec![Vec::new(); signals];
-        for (observer, (_, members)) in candidates.iter().enumerate() {
-            members.iter().for_each(|&signal| seen_by[signal].push(observer));
+        for pattern in &selection.apart {
+            let mut members = covered(&|path| matches(pattern, path));
+            members.retain(|signal| observed.binary_search(signal).is_ok());
+            candidates.push((pattern.clone(), members));
         }
 
-        let mut classes = vec![Vec::new(); candidates.len()];
-        let mut class_by_observers = HashMap::new();
-        let mut class_of = Vec::with_capacity(signals);
-        for observers in &seen_by {
-            let next = class_by_observers.len() as u32;
-            class_of.push(*class_by_observers.entry(observers).or_insert_with(|| {
-                observers.iter().for_each(|&observer| classes[observer].push(next));
-                next
-            }));
+        let (class_of, class_count, classes) = classify(header.widths.len(), &candidates);
+        let unmatched = (selection.scope.iter().chain(&selection.apart))
+            .filter(|pattern| !paths.iter().any(|(path, _)| matches(pattern, path)));
+        Self {
+            sole_signal: candidates.iter().map(|(_, m)| (m.len() == 1).then(|| m[0])).collect(),
+            names: candidates.into_iter().map(|(name, _)| name).collect(),
+            class_of,
+            class_count,
+            classes,
+            unmatched: unmatched.cloned().collect(),
         }
-        let names = candidates.into_iter().map(|(name, _)| name).collect();
-        Self { names, class_of, class_count: class_by_observers.len(), classes }
     }
+}
+
+fn classify(
+    signals: usize,
+    observers: &[(String, Vec<usize>)],
+) -> (Vec<u32>, usize, Vec<Vec<u32>>) {
+    let mut seen_by = vec![Vec::new(); signals];
+    for (observer, (_, members)) in observers.iter().enumerate() {
+        members.iter().for_each(|&signal| seen_by[signal].push(observer));
+    }
+    let mut classes = vec![Vec::new(); observers.len()];
+    let mut class_by_observers = HashMap::new();
+    let mut class_of = Vec::with_capacity(signals);
+    for observers in &seen_by {
+        let next = class_by_observers.len() as u32;
+        class_of.push(*class_by_observers.entry(observers).or_insert_with(|| {
+            observers.iter().for_each(|&observer| classes[observer].push(next));
+            next
+        }));
+    }
+    (class_of, class_by_observers.len(), classes)
 }
 
 /// Each scope and its signals in order: those that it or a scope inside it names.
@@ -76,11 +124,11 @@ fn modules(header: &Header) -> impl Iterator<Item = (&Scope, Vec<usize>)> {
             members[scope].push(name.signal);
         }
     }
-    header.scopes.iter().zip(members).filter(|(_, signals)| !signals.is_empty()).map(
-        |(scope, mut signals)| {
-            signals.sort_unstable();
-            signals.dedup();
-            (scope, signals)
-        },
-    )
+    header.scopes.iter().zip(members.into_iter().map(sorted)).filter(|(_, m)| !m.is_empty())
+}
+
+fn sorted(mut signals: Vec<usize>) -> Vec<usize> {
+    signals.sort_unstable();
+    signals.dedup();
+    signals
 }

@@ -61,6 +61,15 @@ impl<R: Read> Reader<R> {
         self.state.unknown_bits
     }
 
+    /// Adds the number of each signal's bits that are now 1 to its slot in `counts`.
+    pub fn weigh(&self, counts: &mut [u32]) {
+        for signal in &self.state.signals {
+            let words =
+                &self.state.ones[signal.offset as usize..][..signal.width.div_ceil(32) as usize];
+            counts[signal.slot as usize] += words.iter().map(|word| word.count_ones()).sum::<u32>();
+        }
+    }
+
     /// Adds each signal's toggles to its slot in `counts`, up to the next event.
     ///
     /// # Panics

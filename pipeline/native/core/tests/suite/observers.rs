@@ -22,17 +22,17 @@ fn observed(outline: &str, granularity: Granularity) -> Vec<String> {
         before += &format!("b0 {code}\n");
         during += &format!("b{} {code}\n", "1".repeat(1 << bit));
     }
-    let body = format!("{before}$comment open 0 $end\n#0\n{during}$comment close 1 $end\n");
+    let body = format!("{before}$comment open 0 2 $end\n#0\n{during}$comment close 1 $end\n");
     let text = vcd(&declarations, &body);
     let mut recorder = recorder(&text, granularity);
     let samples = next_samples(&mut recorder);
-    assert_eq!(samples.len(), recorder.observers().len());
+    assert_eq!(samples.len(), recorder.observers().names.len());
     let describe = |(name, sample): (&String, u32)| {
         assert!(sample < 256, "{name} counts a signal twice");
         let seen = codes.clone().filter(|(_, bit)| sample >> bit & 1 == 1);
         format!("{name}={}", seen.map(|(code, _)| code).collect::<String>())
     };
-    recorder.observers().iter().zip(samples).map(describe).collect()
+    recorder.observers().names.iter().zip(samples).map(describe).collect()
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use leakline_core::{Granularity, Pipe, Recorder};
 
+use crate::support::view;
+
 use crate::support::{next_samples, vcd};
 
 fn pipe(patience: Duration) -> (Pipe, io::PipeWriter) {
@@ -39,7 +41,7 @@ fn a_silent_writer_times_out() {
 fn the_recorder_waits_for_nothing_after_the_declarations_or_a_trace() {
     let (pipe, mut writer) = pipe(Duration::ZERO);
     writer.write_all(vcd("$var wire 1 ! v $end", "").as_bytes()).unwrap();
-    let mut recorder = Recorder::new(pipe, Granularity::Design, 100).unwrap();
-    writer.write_all(b"0!\n$comment open 0 $end\n#0\n1!\n$comment close 1 $end\n").unwrap();
+    let mut recorder = Recorder::new(pipe, view(Granularity::Design), 100).unwrap();
+    writer.write_all(b"0!\n$comment open 0 2 $end\n#0\n1!\n$comment close 1 $end\n").unwrap();
     assert_eq!(next_samples(&mut recorder), [1]);
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use leakline_core::vcd::{Event, Header, Reader};
-use leakline_core::{Granularity, Recorder, Result};
+use leakline_core::{Granularity, Recorder, Result, Selection, View};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -90,10 +90,14 @@ pub fn header(declarations: &str) -> Header {
     Reader::new(vcd(declarations, "").as_bytes()).unwrap().1
 }
 
+pub fn view(granularity: Granularity) -> View {
+    View { selection: Selection { granularity, ..Selection::default() }, ..View::default() }
+}
+
 pub fn recorder(text: &str, granularity: Granularity) -> Recorder<&[u8]> {
-    Recorder::new(text.as_bytes(), granularity, 1 << 20).unwrap()
+    Recorder::new(text.as_bytes(), view(granularity), 1 << 20).unwrap()
 }
 
 pub fn next_samples(recorder: &mut Recorder<impl Read>) -> Vec<u32> {
-    recorder.next_trace().unwrap().expect("no fault").samples.to_vec()
+    recorder.next_trace(0).unwrap().expect("no fault").samples.to_vec()
 }
