@@ -13,7 +13,7 @@ from leakline.stages.sources import Design
 from leakline.store import Tree
 from leakline.tools import runner, toolchain
 
-__all__ = ["Verilate", "Verilated"]
+__all__ = ["Verilate", "Verilated", "run_verilator"]
 
 _OUT = ".leakline"
 _OPTIONS = (
@@ -48,18 +48,7 @@ class Verilate(Stage[Verilated]):
     code = ("stages/verilate.py",)
 
     def run(self, space: Workspace) -> Verilated:
-        toolchain.ensure(*self.tools)
-        sources = self.design.sources
-        shutil.copytree(space.store.path(sources.tree), space.folder, dirs_exist_ok=True)
-        _trace_everything(space.folder)
-        command: list[str | Path] = [toolchain.program("verilator_bin"), *_OPTIONS]
-        command += ["--top-module", self.design.top]
-        command += [f"-I{folder}" for folder in sources.include_dirs]
-        command += [f"-D{name}={value}" for name, value in sources.defines]
-        command += [f"-G{name}={value}" for name, value in self.design.parameters]
-        command += [*sources.of_type("vlt"), *sources.hdl]
-        environment = toolchain.environment() | {"VERILATOR_ROOT": str(toolchain.verilator_root())}
-        finished = runner.run(command, cwd=space.folder, env=environment)
+        finished = run_verilator(self.design, space)
         if finished.status != 0:
             raise self._explain(finished, space.folder)
 
@@ -95,6 +84,22 @@ class Verilate(Stage[Verilated]):
         if finished.status < 0 or not errors or "Internal Error" in errors[0]:
             return finished.failure()
         return compile_error(f"Verilator cannot compile {top}", errors)
+
+
+def run_verilator(design: Design, space: Workspace, *options: str) -> runner.Finished:
+    """Copy the sources into the workspace, and run Verilator there as for the simulated model."""
+    toolchain.ensure("verilator")
+    sources = design.sources
+    shutil.copytree(space.store.path(sources.tree), space.folder, dirs_exist_ok=True)
+    _trace_everything(space.folder)
+    command: list[str | Path] = [toolchain.program("verilator_bin"), *_OPTIONS, *options]
+    command += ["--top-module", design.top]
+    command += [f"-I{folder}" for folder in sources.include_dirs]
+    command += [f"-D{name}={value}" for name, value in sources.defines]
+    command += [f"-G{name}={value}" for name, value in design.parameters]
+    command += [*sources.of_type("vlt"), *sources.hdl]
+    environment = toolchain.environment() | {"VERILATOR_ROOT": str(toolchain.verilator_root())}
+    return runner.run(command, cwd=space.folder, env=environment)
 
 
 def _trace_everything(folder: Path) -> None:

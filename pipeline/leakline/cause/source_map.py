@@ -1,0 +1,132 @@
+"""From a name in the waveform to its line of RTL, and to the signals that feed it."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from leakline.cause.circuit import CIRCUIT, Circuit, Driver, Flow, Kind, Line, Shape, Span, prefixes
+from leakline.cause.intervals import Intervals
+from leakline.stages.sources import Sources, as_user_paths
+from leakline.store import Store, Tree
+
+__all__ = ["Place", "SourceMap"]
+
+_LONGEST_TEXT = 200
+_SELECTOR = re.compile(r"\.?\[(-?\d+)\]|\.([^.\[]+)")
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    """As the user knows it."""
+    line: int
+    text: str
+    """Empty if the file is not among the sources, as a `line directive can have it."""
+
+
+class SourceMap:
+    def __init__(self, circuit: Circuit, folder: Path) -> None:
+        self._circuit, self._folder = circuit, folder
+        self._numbers = {variable.path: n for n, variable in enumerate(circuit.variables)}
+        self._files: dict[int, tuple[str, list[bytes]]] = {}
+        self._flows: dict[int, Intervals[Flow]] = {}
+        self._drivers: dict[int, Intervals[Driver]] = {}
+
+    @classmethod
+    def read(cls, store: Store, tree: Tree, sources: Sources) -> "SourceMap":
+        """``tree`` is what ``MapSources`` made of a design with these sources."""
+        circuit = Circuit.decode((store.path(tree) / CIRCUIT).read_bytes())
+        return cls(circuit, store.path(sources.tree))
+
+    def place(self, path: str) -> Place | None:
+        """The statement that drives a signal, or else where it or an instance is declared."""
+        if span := self.span(path):
+            drivers = self._drivers_of(span)
+            declared = self._circuit.variables[span.variable].line
+            return self._place(drivers[0].line if drivers else declared)
+        scopes = self._circuit.scopes
+        line = scopes.get(path) or scopes.get(self._circuit.follow(path))
+        return self._place(line) if line else None
+
+    def is_register(self, path: str) -> bool:
+        """Whether a clocked block or an ``always_latch`` writes it under this very name."""
+        span = self.span(path)
+        return span is not None and any(driver.clocked for driver in self._drivers_of(span))
+
+    def is_wiring(self, path: str) -> bool:
+        """Whether it only copies other signals, or parts of them."""
+        flows = self.inputs(span) if (span := self.span(path)) else []
+        return bool(flows) and all(flow.kind == Kind.COPY for flow in flows)
+
+    def origin(self, names: Iterable[str]) -> str:
+        """Of one signal's names, the one at which it is driven."""
+        spans = {name: self.span(name) for name in names}
+        variables = {span.variable for span in spans.values() if span}
+
+        def distance(name: str) -> tuple[bool, bool, bool, bool, bool, int, str]:
+            span = spans[name]
+            sources = {flow.source.variable for flow in self.inputs(span)} if span else set()
+            return (
+                span is None,
+                not self.is_register(name),
+                self.is_wiring(name),
+                span is not None and bool(sources & variables - {span.variable}),
+                self._circuit.follow(name) != name,
+                name.count("."),
+                name,
+            )
+
+        return min(spans, key=distance)
+
+    def span(self, path: str) -> Span | None:
+        """The bits that a name stands for."""
+        path = self._circuit.follow(path)
+        for prefix in prefixes(path):
+            if (number := self._numbers.get(prefix)) is not None:
+                part = _part(self._circuit.variables[number].shape, path[len(prefix) :])
+                return Span(number, *part) if part else None
+        return None
+
+    def inputs(self, span: Span) -> list[Flow]:
+        """The data that these bits are made from, one statement or one port away."""
+        if span.variable not in self._flows:
+            self._flows[span.variable] = Intervals(self._circuit.variables[span.variable].flows)
+        flows = self._flows[span.variable].overlapping(span.start, span.stop)
+        return [part for flow in flows if (part := flow.within(span.start, span.stop))]
+
+    def _drivers_of(self, span: Span) -> list[Driver]:
+        if span.variable not in self._drivers:
+            self._drivers[span.variable] = Intervals(self._circuit.variables[span.variable].drivers)
+        return self._drivers[span.variable].overlapping(span.start, span.stop)
+
+    def _place(self, line: Line) -> Place:
+        file, number = line
+        if file not in self._files:
+            name = posixpath.normpath(self._circuit.files[file])
+            path = self._folder / name
+            is_source = not name.startswith(("/", "../")) and path.is_file()
+            lines = path.read_bytes().split(b"\n") if is_source else []
+            self._files[file] = as_user_paths(name), lines
+        name, lines = self._files[file]
+        text = lines[number - 1].decode(errors="replace") if 0 < number <= len(lines) else ""
+        return Place(name, number, text.strip()[:_LONGEST_TEXT])
+
+
+def _part(shape: Shape, selectors: str) -> tuple[int, int] | None:
+    """The bits of a variable that selectors such as ``[3].key`` lead to."""
+    start = 0
+    for index, name in _SELECTOR.findall(selectors):
+        if index and shape.element:
+            offset, inner = (int(index) - shape.first) * shape.element.bits, shape.element
+            if not 0 <= offset < shape.bits:
+                return None
+        elif shape.members:
+            if (member := shape.member(name)) is None:
+                return None
+            offset, inner = member
+        else:
+            break
+        start, shape = start + offset, inner
+    return start, start + shape.bits
