@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from test_report_samples import leak, mixed, noise, result_of, saying
+from test_report_samples import SBOX, explained, heat, leak, mixed, noise, result_of, saying
 
 from leakline.report.html import render_report
 from leakline.result import VariantResult
@@ -74,12 +74,42 @@ def test_a_dense_trace_is_paler_within_the_threshold(show, width, veils):
     assert page.locator(".ll-test [data-plot]").evaluate(filled) == veils
 
 
+@pytest.mark.parametrize("width", [1280, 360])
+def test_causes_and_attacks_are_drawn_and_names_stay_whole(show, width):
+    page = show(explained(), width)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+    def plot(title):
+        return page.get_by_label(f"Plot: {title}").first
+
+    trace = plot("Welch's t by cycle, order 1")
+    shapes = trace.evaluate("plot => plot.layout.shapes.map(shape => [shape.x0, shape.x1])")
+    assert shapes == [[-0.5, 4.5], [53.5, 54.5], [9, 9], [10, 10], [14, 14], [20, 20]]
+    assert plot("Max |t| by traces").locator(".scatterlayer .point").count() == 3
+    assert plot("Key rank").locator(".scatterlayer .js-line").count() == 16 + 1
+
+    modules = plot("|t| by module")
+    name = modules.locator(".annotation-text", has_text="u_sbox")
+    assert name.text_content() == SBOX.replace("aes_wrap.", "…")
+    inner, outer = name.bounding_box(), modules.bounding_box()
+    assert outer["x"] - 1 <= inner["x"] <= outer["x"] + outer["width"] - inner["width"]
+
+
+def test_one_leaking_cycle_of_thousands_is_seen_in_the_heat_map_on_a_phone(show):
+    test = leak(heat_map=heat(4000, {"core": {1234: 6.0}}))
+    page = show(result_of({"core": VariantResult(status="fail", leakage=[test])}), 360)
+    shades = page.locator("[data-plot]").evaluate("plot => plot.data[0].z[1]")
+    assert len(shades) < 100
+    assert sum(shade > 0.5 for shade in shades) == 1
+
+
 def test_users_text_stays_text(show):
     text = "<b>'a\"</b>&lt;%{x}$x$"
     page = show(saying(text), 1280)
     assert page.locator("h1").text_content() == text
     assert page.locator("b").count() == 0
     assert page.locator(".ytick").all_text_contents()[:2] == [text, text]
+    assert text in page.locator(".annotation-text").all_text_contents()
 
 
 def test_long_names_do_not_widen_a_phone_screen(show):

@@ -2,12 +2,12 @@
 
 import re
 
-from markupsafe import escape
-from test_report_samples import leak, mixed, no_leak, result_of, saying
+from markupsafe import Markup, escape
+from test_report_samples import explained, heat, leak, mixed, no_leak, result_of, saying
 
 from leakline.report import plots
 from leakline.report.html import badge, render_result
-from leakline.result import T_LIMIT, TTrace, VariantResult
+from leakline.result import T_LIMIT, Result, TTrace, VariantResult
 
 
 def test_the_fragment_shows_every_part_of_a_result():
@@ -20,6 +20,36 @@ def test_the_fragment_shows_every_part_of_a_result():
     ):
         assert text in html
     assert not re.search(r"secure|<script|style=|https?:", html, re.IGNORECASE)
+
+
+def test_the_fragment_shows_causes_waivers_bounds_and_attacks_without_a_click():
+    html = render_result(explained())
+    assert not re.search(r"secure|<script|style=|https?:", html, re.IGNORECASE)
+    text = Markup(re.sub(r"<details>.*?</details>", "", html, flags=re.DOTALL)).striptags()
+    for words in (
+        "First at cycle 9 in aes_core.u_sbox.t_q, rtl/sbox.sv:88, and 214 signals downstream.",
+        *("t_q <= share0 ^ share1;", "15 more instances of that line", "cycles 40 and 700"),
+        *("pc 0x000001a4: lw a5, 0(a4) in round, sw/aes.c:41", "t0 = T0[s0 & 255];"),
+        *("leak (waived)", "The ciphertext is public", "Expires 2031-06-30", "expired waiver"),
+        *("cycles 0 to 4, 54", "mode_i = 0x1", "plaintext = da39a3ee", "Hamming weight"),
+        *("by cycle, order 2", "Max |t| by traces", "by module and cycle", "Key rank by traces"),
+        *("SNR by cycle", "−log₁₀ p by cycle", "key recovered (expected)", "the check fails"),
+    ):
+        assert words in text
+
+
+def test_a_result_with_only_the_required_fields_opens():
+    source = {"signal": "top.q", "cycle": 3, "t": 9}
+    variant = {"status": "fail", "leakage": [{"name": "t", "verdict": "leak", "sources": [source]}]}
+    result = Result.model_validate({"project": "p", "seed": 1, "variants": {"v": variant}})
+    assert "First at cycle 3 in top.q." in render_result(result).striptags()
+
+
+def test_the_heat_map_names_a_shared_path_once_and_only_whole_instances():
+    core = "wrapper.u_cipher_core"
+    plot = plots.heat_map(leak(heat_map=heat(2, {f"{core}.u_sbox_a": {}, f"{core}.u_sbox_b": {}})))
+    assert [row["label"] for row in plot.data["rows"]] == ["…u_sbox_a", "…u_sbox_b"]
+    assert f"inside {core}." in plot.caption
 
 
 def test_only_metrics_that_a_variant_has_get_a_column():

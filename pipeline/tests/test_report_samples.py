@@ -5,7 +5,13 @@ from typing import Any, get_args
 
 from leakline.result import (
     T_LIMIT,
+    AttackResult,
     BudgetResult,
+    Checkpoint,
+    FixedValue,
+    HeatMap,
+    Instruction,
+    KeyRank,
     LeakageResult,
     Peak,
     Problem,
@@ -15,6 +21,7 @@ from leakline.result import (
     TTrace,
     VariantResult,
     Verdict,
+    WaiverResult,
 )
 
 ONE_VALUE = "Only one fixed value was tested, which can hide a leak."
@@ -109,8 +116,115 @@ def mixed() -> Result:
     return result_of({**variants, "dom-and": gadget, "broken": broken})
 
 
+SBOX = "aes_wrap.u_aes_core.u_aes_cipher_core.u_aes_sub_bytes.gen_sbox_j[0].gen_sbox_i[3].u_sbox"
+
+
+def heat(points: int, spikes: dict[str, dict[int, float]]) -> HeatMap:
+    rng = random.Random(points)
+    t = [[row.get(n, abs(rng.gauss(0, 1.2))) for n in range(points)] for row in spikes.values()]
+    return HeatMap(rows=list(spikes), t=t)
+
+
+def history(*sizes: float) -> list[Checkpoint]:
+    return [Checkpoint(traces=2048 << n, max_t=t, threshold=5.9) for n, t in enumerate(sizes)]
+
+
+def traced() -> LeakageResult:
+    """A leak in a block, with its cause and every bound that a test can have."""
+    line = "    t_q <= share0 ^ share1;"
+    first = Source(signal="aes_core.u_sbox.t_q", cycle=9, t=18, file="rtl/sbox.sv", line=88)
+    modules = {"aes_wrap": {20: 24.0}, "aes_wrap.u_aes_core": {9: 7.0, 20: 41.2}}
+    modules |= {SBOX: {9: 18.0, 10: 12.0}, "aes_wrap.u_aes_core.u_prng": {}}
+    return leak(
+        traces=8192,
+        scope=["u_aes_core"],
+        hold={"mode_i": "0x1"},
+        excluded=[(0, 4), (54, 54)],
+        power="hamming-weight",
+        noise=2.5,
+        back_to_back=True,
+        fixed=[
+            FixedValue(values={"plaintext": "00" * 16}, verdict="no-leak", max_t=3.1),
+            FixedValue(values={"plaintext": "da39a3ee" * 4}, verdict="leak", max_t=41.2),
+        ],
+        waivers=[
+            WaiverResult(
+                where="u_io", reason="Output stage.", expires="2020-01-31", state="expired"
+            )
+        ],
+        sources=[
+            first.model_copy(update={"text": line, "downstream": 214, "others": [f"{SBOX}.out_q"]}),
+            Source(signal=f"{SBOX}.mul_q", cycle=10, t=12, file="rtl/dom.sv", line=7, alike=15),
+            Source(signal="aes_core.round_q", cycle=14, t=7),
+            Source(signal="aes_core.state_q", cycle=20, t=-41.2),
+        ],
+        checkpoints=history(4.1, 5.2, 41.2),
+        t_trace=noise(56, {9: 18, 10: 12, 14: 7, 20: -41.2}),
+        heat_map=heat(56, modules),
+    )
+
+
+def waived() -> LeakageResult:
+    reason = "The ciphertext is public, and is unmasked here."
+    leaks = WaiverResult(where="top.out_q", cycles="54-55", reason=reason, state="leaks", max_t=88)
+    unused = WaiverResult(where="top.u_io", reason="Pads.", expires="2031-06-30", state="unused")
+    return no_leak(
+        verdict="leak",
+        waived=True,
+        waivers=[leaks, unused],
+        checkpoints=history(3.0, 3.3, 2.9, 3.6, 3.1, 3.4),
+        t_trace=noise(56),
+        heat_map=heat(56, {"top": {}, "top.u_sbox": {}}),
+    )
+
+
+def cpa(**changes: Any) -> AttackResult:
+    rng = random.Random(0)
+    ranks = [
+        KeyRank(traces=16 << n, ranks=[rng.randint(1, max(256 >> 2 * n, 1)) for _ in range(16)])
+        for n in range(7)
+    ]
+    fields = {"name": "cpa", "kind": "cpa", "target": "aes128, first-round S-box output"}
+    fields |= {"traces": 1024, "found": True, "expect": True, "key": "2b7e1516" * 4}
+    fields |= {"key_ranks": ranks, "recovered_after": 256, "peak": 0.62, "peak_cycle": 40}
+    by_cycle = [0.62 if n == 40 else rng.random() / 10 for n in range(900)]
+    return AttackResult(**{**fields, "by_cycle": by_cycle, **changes})
+
+
+def explained() -> Result:
+    """Causes, waivers and attacks."""
+    code = Instruction(function="round", file="sw/aes.c", line=41, text="t0 = T0[s0 & 255];")
+    load = Source(signal="core.lsu.rdata_q", cycle=40, second_cycle=700, t=812, pc=0x1A4)
+    load = load.model_copy(update={"instruction": "lw a5, 0(a4)", "firmware": code})
+    pairs = leak(
+        expect="leak",
+        order=2,
+        points=2,
+        max_t=812.0,
+        sources=[load],
+        checkpoints=history(812),
+        t_trace=noise(900, {40: 812, 700: 812}).model_copy(update={"order": 2}),
+        heat_map=heat(900, {"core": {40: 300.0}, "core.lsu": {40: 812.0, 700: T_LIMIT}}),
+    )
+    other = {"target": "the plaintext", "traces": 5000, "peak_cycle": 1}
+    snr = AttackResult(name="snr", kind="snr", found=True, expect=False, **other)
+    snr = snr.model_copy(update={"by_cycle": [0.01, 7.5, 0], "peak": 7.5, "threshold": 0.08})
+    chi2 = AttackResult(name="chi2", kind="chi2", found=False, **other)
+    chi2 = chi2.model_copy(update={"by_cycle": [0.4, 2.1, 1], "peak": 2.1, "threshold": 6.5})
+    return result_of(
+        {
+            "masked": VariantResult(status="fail", leakage=[traced()], attacks=[snr, chi2]),
+            "wrapped": VariantResult(status="pass", leakage=[waived()]),
+            "ttable": VariantResult(status="pass", leakage=[pairs], attacks=[cpa()]),
+        }
+    )
+
+
 def saying(text: str) -> Result:
     """A result with ``text`` wherever a user's words can be."""
+    code = Instruction(function=text, file=text, text=text)
+    words = {"file": text, "text": text, "others": [text], "instruction": text, "firmware": code}
+    source = Source(signal=text, cycle=1, t=9, line=1, **words)
     test = leak(
         name=text,
         model=text,
@@ -118,13 +232,19 @@ def saying(text: str) -> Result:
         notes=[text],
         t_trace=noise(3),
         peaks=[Peak(where=text, cycle=1, t=9)],
-        sources=[Source(signal=text, cycle=1, t=9, file=text, line=1)],
+        sources=[source],
+        scope=[text],
+        hold={text: text},
+        fixed=[FixedValue(values={text: text}, verdict="leak", max_t=9)],
+        waivers=[WaiverResult(where=text, cycles=text, reason=text, expires=text, state="leaks")],
+        heat_map=heat(3, {text: {}}),
     )
     variant = VariantResult(
         status="error",
         baseline=text,
         metrics={"speedup": 2},
         leakage=[test, LeakageResult(name=text, verdict="inconclusive", reason=text)],
+        attacks=[cpa(name=text, target=text, key=text, notes=[text])],
         budgets=[BudgetResult(metric=text, limit=text, state="broken", detail=text)],
         problems=[Problem(kind="tool", message=text)],
         unobserved=[text],

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from rich.console import Console
 from rich.text import Text
-from test_report_samples import ONE_VALUE, mixed, saying
+from test_report_samples import ONE_VALUE, explained, mixed, saying
 
 from leakline.metrics import METRICS
 from leakline.progress import Event
@@ -58,6 +58,30 @@ def test_findings_say_what_and_where_with_failures_first():
     assert "masked  Cycles budget 50  ✗ broken" in text
     assert "aes_core.key_store" in text
     assert "secure" not in text.lower()
+
+
+def test_causes_bounds_and_attacks_are_printed():
+    text = printed(explained(), 100)
+    for lines in (
+        "  first at cycle 9 in aes_core.u_sbox.t_q, rtl/sbox.sv:88, and 214 signals downstream\n"
+        "      88 │ t_q <= share0 ^ share1;\n",
+        "  strongest at cycle 20 in aes_core.state_q\n  and 1 more finding\n",
+        "    pc 0x000001a4: lw a5, 0(a4)  in round, sw/aes.c:41\n      41 │ t0 = T0[s0 & 255];\n",
+        "  ◇ waived: top.out_q in cycles 54-55\n    The ciphertext is public",
+        "It was not applied. Expired 2020-01-31.",
+        "  Scope: u_aes_core\n  Excluded: cycles 0 to 4, 54\n  Held: mode_i = 0x1\n",
+        "Max |t| by traces: 4.1 at 2,048, 5.2 at 4,096, 41.2 at 8,192",
+        "ttable  cpa  key recovered (expected)  after 256 traces",
+        "masked  snr  DEPENDENCE DETECTED (UNEXPECTED)  SNR 7.5 > 0.08",
+        "3 attacks: 2 succeeded, 1 had an unexpected outcome",
+    ):
+        assert lines in text
+
+
+def test_a_strip_marks_the_cycles_that_cross_and_those_excluded():
+    [strip] = [line for line in printed(explained()).splitlines() if line.endswith("  aes_wrap")]
+    marks = strip.split()[0]
+    assert (len(marks), marks.count("█"), marks.index("█"), marks[:2]) == (28, 1, 10, "··")
 
 
 def test_identical_notes_are_said_once():

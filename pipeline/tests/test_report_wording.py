@@ -1,10 +1,10 @@
 """What people read of a verdict."""
 
 import pytest
-from test_report_samples import leak, no_leak, result_of
+from test_report_samples import cpa, leak, no_leak, result_of, traced, waived
 
-from leakline.report import wording
-from leakline.result import T_LIMIT, LeakageResult, Peak, VariantResult
+from leakline.report import attacks, conditions, findings, wording
+from leakline.result import T_LIMIT, Instruction, LeakageResult, Peak, Source, VariantResult
 
 
 def test_no_leak_states_its_model_traces_effect_and_limits():
@@ -27,6 +27,8 @@ def test_only_the_toggles_model_disclaims_glitches():
         (leak(expect="leak"), "leak (expected)", "caution", "expects this leak"),
         (leak(timing_leak=True), "timing leak", "bad", "the traces' lengths"),
         (leak(timing_leak=True, expect="leak"), "timing leak (expected)", "caution", "Timing leak"),
+        (waived(), "leak (waived)", "caution", "rest of the design no leakage was detected"),
+        (leak(order=2, points=2), "leak", "bad", "order 2 in a pair of cycles"),
         (leak(randomness="off"), "leak", "bad", "Randomness was off"),
         (no_leak(expect="leak"), "expected leak not detected", "bad", "the check fails"),
         (
@@ -53,9 +55,59 @@ def test_measurement(max_t, text):
 
 def test_without_sources_the_strongest_peak_locates_a_leak():
     peaks = [Peak(where="top", cycle=1, t=8), Peak(where="top.sbox", cycle=4, t=-30)]
-    assert wording.locations(leak(peaks=peaks)) == [
+    assert findings.strongest_peak(leak(peaks=peaks)) == (
         "strongest at cycle 4 in top.sbox, and 1 more place"
+    )
+
+
+def test_the_earliest_and_the_strongest_findings_lead():
+    assert [(f.number, f.rank, f.leading) for f in findings.of(traced())] == [
+        (1, "first", True),
+        (2, "also", True),
+        (3, "also", False),
+        (4, "strongest", True),
     ]
+
+
+def test_a_pc_of_zero_is_shown_and_an_approximate_one_says_so():
+    code = Instruction(function="main", approximate=True)
+    source = Source(signal="s", cycle=0, t=9, pc=0, instruction="lw\ta0, 0(a1)", firmware=code)
+    assert findings.instruction(source) == "pc 0x00000000: lw a0, 0(a1)"
+    assert findings.firmware_place(source).startswith("in main (the last fetch")
+
+
+def test_only_what_narrows_or_changes_a_test_is_listed():
+    assert conditions.setup(leak()) == {}
+    assert conditions.setup(leak(excluded=[(3, 3)])) == {"Excluded": "cycle 3"}
+    assert conditions.setup(traced())["Excluded"] == "cycles 0 to 4, 54"
+
+
+def test_a_waived_leak_is_counted_apart_and_its_figures_are_of_the_rest():
+    tests = [waived(), leak(expect="leak"), waived().model_copy(update={"expect": "leak"})]
+    result = result_of({"a": VariantResult(status="pass", leakage=tests)})
+    assert wording.headline(result).endswith("with 1 expected leak and 2 waived leaks")
+    assert wording.tally(result) == (
+        "3 leakage tests: 1 found an expected leak, 2 found only waived leaks"
+    )
+    assert wording.measurement(waived()) == "elsewhere |t| 3.4 ≤ 5.9 after 100,000 traces"
+    assert "expects" not in wording.explanation(waived())
+
+
+@pytest.mark.parametrize(
+    ("found", "expect", "text", "tone", "said"),
+    [
+        (True, True, "key recovered (expected)", "caution", "the check held"),
+        (True, None, "key recovered", "caution", "not a check"),
+        (True, False, "key recovered (unexpected)", "bad", "the check fails"),
+        (False, True, "key not recovered (unexpected)", "bad", "the check fails"),
+        (False, None, "key not recovered", "neutral", "not a check"),
+        (False, False, "key not recovered", "good", "the check held"),
+    ],
+)
+def test_an_attack_says_whether_its_check_held(found, expect, text, tone, said):
+    attack = cpa(found=found, expect=expect)
+    assert (attacks.label(attack).text, attacks.label(attack).tone) == (text, tone)
+    assert said in attacks.explanation(attack)
 
 
 def test_a_passing_run_does_not_hide_an_expected_leak_or_a_lack_of_tests():

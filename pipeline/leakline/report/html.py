@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from leakline.report import plots, wording
+from leakline.report import attacks, conditions, findings, plots, wording
 from leakline.result import LeakageResult, Result
 
 __all__ = ["badge", "render_report", "render_result", "script", "stylesheet", "verdict_badge"]
@@ -35,7 +35,7 @@ def badge(status_or_verdict: str) -> Markup:
 
 
 def verdict_badge(test: LeakageResult) -> Markup:
-    """Like :func:`badge`, but it also tells an expected leak and a timing leak."""
+    """Like :func:`badge`, but it also tells an expected, a waived and a timing leak."""
     return _badge(wording.verdict(test))
 
 
@@ -65,6 +65,11 @@ def _badge(label: wording.Label) -> Markup:
     ).format(label)
 
 
+def _path(name: str) -> Markup:
+    """A hierarchical name that wraps at its dots."""
+    return Markup("<wbr>.").join(name.split("."))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -75,7 +80,15 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        badge=badge, verdict_badge=verdict_badge, plots=plots, wording=wording
+        attacks=attacks,
+        badge=badge,
+        conditions=conditions,
+        findings=findings,
+        label_badge=_badge,
+        plots=plots,
+        verdict_badge=verdict_badge,
+        wording=wording,
     )
     environment.filters["grouped"] = "{:,}".format
+    environment.filters["path"] = _path
     return environment

@@ -1,6 +1,6 @@
 """A result, and the progress towards it, on a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,19 +9,20 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from leakline.report import wording
+from leakline.report import attacks, conditions, findings, strips, wording
 from leakline.report.display import ProgressDisplay
 from leakline.report.text import STYLES, labelled, literal
-from leakline.result import Problem, Result, VariantResult
+from leakline.result import LeakageResult, Problem, Result, VariantResult
 
 __all__ = ["ProgressDisplay", "print_result"]
 
 _GAP = 2
 _SIGNALS_NAMED = 5
+_POINTS_NAMED = 4
 
 
 def print_result(result: Result, console: Console) -> None:
-    """The summary, findings, problems, budgets and notes, and last of all the outcome."""
+    """The summary, findings, attacks, problems, budgets and notes, and last of all the outcome."""
     console.print()
     console.print(literal(f"{result.project}, seed {result.seed}", "bold"))
     for table in _summary(result, console.width):
@@ -29,6 +30,7 @@ def print_result(result: Result, console: Console) -> None:
         console.print(table)
     for title, section in (
         ("Findings", _findings(result, console)),
+        ("Attacks", _attacks(result, console)),
         ("Problems", _problems(result)),
         ("Budgets", _budgets(result, console)),
         ("Notes", _notes(result, console)),
@@ -108,27 +110,98 @@ def _verdicts(variant: VariantResult) -> Text:
     lines = [
         Text.assemble(labelled(wording.verdict(test)), "  ", literal(test.name, "dim"))
         for test in variant.leakage
+    ] or [Text(wording.untested(variant), "dim")]
+    lines += [
+        Text.assemble(labelled(attacks.label(attack)), "  ", literal(attack.name, "dim"))
+        for attack in variant.attacks
     ]
-    return Text("\n").join(lines or [Text(wording.untested(variant), "dim")])
+    return Text("\n").join(lines)
 
 
 def _findings(result: Result, console: Console) -> Iterator[Text]:
     """Every test, with those that fail their check first."""
     tests = [(name, test) for name, v in result.variants.items() for test in v.leakage]
     for name, test in sorted(tests, key=lambda pair: pair[1].passed):
-        label = wording.verdict(test)
-        verdict = literal(label.text if test.passed else label.text.upper(), STYLES[label.tone])
-        heading = Text("  ").join([literal(name, "bold"), literal(test.name), verdict])
-        details = wording.locations(test)
-        if measurement := wording.measurement(test):
-            if heading.cell_len + 2 + len(measurement) <= console.width:
-                heading.append(f"  {measurement}")
-            else:
-                details.insert(0, measurement)
-        yield heading
+        outcome = _outcome(wording.verdict(test), test.passed)
+        yield from _heading(name, test.name, outcome, wording.measurement(test), console)
         # These stay on one line each, so that a signal or a path can be copied.
-        yield from (literal(f"  {detail}") for detail in details)
+        yield from (Text("  ") + line for line in _causes(test))
+        for waiver in test.waivers:
+            place = literal(f" {waiver.where} {conditions.waiver_place(waiver)}")
+            yield Text.assemble("  ", labelled(conditions.waiver_label(waiver)), ":", place)
+            yield from _indented(waiver.reason, console, 4)
+            yield from _indented(conditions.waiver_terms(waiver), console, 4)
         yield from _indented(wording.explanation(test), console)
+        for title, text in conditions.setup(test).items():
+            yield from _indented(f"{title}: {text}", console)
+        for fixed in test.fixed:
+            values = conditions.assignments(fixed.values)
+            yield from _indented(f"Fixed {values}: {conditions.fixed_outcome(fixed)}", console)
+        if not test.passed:
+            if test.checkpoints[1:]:
+                sizes = {step.traces: wording.t_value(step.max_t) for step in test.checkpoints}
+                yield from _indented(f"Max |t| by traces: {_series(sizes)}", console)
+            yield from (Text("  ") + line for line in strips.by_cycle(test))
+
+
+def _outcome(label: wording.Label, passed: bool) -> Text:
+    return literal(label.text if passed else label.text.upper(), STYLES[label.tone])
+
+
+def _heading(
+    variant: str, name: str, outcome: Text, measurement: str, console: Console
+) -> Iterator[Text]:
+    heading = Text("  ").join([literal(variant, "bold"), literal(name), outcome])
+    if measurement and heading.cell_len + 2 + len(measurement) <= console.width:
+        yield heading.append(f"  {measurement}")
+    else:
+        yield heading
+        yield from _indented(measurement, console)
+
+
+def _causes(test: LeakageResult) -> Iterator[Text]:
+    """The leading findings with their source lines, or else the strongest peak."""
+    found = findings.of(test)
+    for finding in (finding for finding in found if finding.leading):
+        source = finding.source
+        yield literal(findings.sentence(finding))
+        yield from _quoted(source.line, source.text)
+        if code := f"{findings.instruction(source)}  {findings.firmware_place(source)}".strip():
+            yield literal(f"  {code}")
+        if source.firmware:
+            yield from _quoted(source.firmware.line, source.firmware.text)
+    if more := sum(not finding.leading for finding in found):
+        yield Text(f"and {wording.count(more, 'more finding')}")
+    if not found and (peak := findings.strongest_peak(test)):
+        yield literal(peak)
+
+
+def _quoted(line: int | None, text: str | None) -> Iterator[Text]:
+    if text:
+        yield Text.assemble((f"  {line or '':>4} │ ", "dim"), literal(" ".join(text.split())))
+
+
+def _series(by_traces: Mapping[int, object]) -> str:
+    """A few evenly spread points of a curve, with its two ends."""
+    points = list(by_traces.items())
+    chosen = {n * (len(points) - 1) // (_POINTS_NAMED - 1) for n in range(_POINTS_NAMED)}
+    return ", ".join(f"{points[n][1]} at {points[n][0]:,}" for n in sorted(chosen))
+
+
+def _attacks(result: Result, console: Console) -> Iterator[Text]:
+    """Every attack, with those that fail their check first."""
+    every = [(name, attack) for name, v in result.variants.items() for attack in v.attacks]
+    for name, attack in sorted(every, key=lambda pair: pair[1].passed):
+        outcome = _outcome(attacks.label(attack), attack.passed)
+        yield from _heading(name, attack.name, outcome, attacks.measurement(attack), console)
+        yield from _indented(attacks.explanation(attack), console)
+        yield from _indented(attacks.peak(attack), console)
+        if ranks := attacks.worst_ranks(attack):
+            yield from _indented(f"Worst key rank by traces: {_series(ranks)}", console)
+        if attack.key:
+            yield literal(f"  Best guess: {attack.key}")
+        for note in attack.notes:
+            yield from _indented(note, console)
 
 
 def _problems(result: Result) -> Iterator[Text]:
@@ -180,8 +253,8 @@ def _variant_notes(variant: VariantResult) -> Iterator[str]:
     yield from variant.notes
 
 
-def _indented(paragraph: str, console: Console) -> Iterator[Text]:
+def _indented(paragraph: str, console: Console, depth: int = 2) -> Iterator[Text]:
     if paragraph:
-        for line in literal(paragraph).wrap(console, max(console.width - 2, 20)):
+        for line in literal(paragraph).wrap(console, max(console.width - depth, 20)):
             line.rstrip()
-            yield Text("  ") + line
+            yield Text(" " * depth) + line

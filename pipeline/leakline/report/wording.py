@@ -6,7 +6,7 @@ from typing import Literal
 
 from leakline.errors import ErrorKind
 from leakline.metrics import METRICS, Metric
-from leakline.result import T_LIMIT, BudgetResult, LeakageResult, Result, Source, VariantResult
+from leakline.result import T_LIMIT, BudgetResult, LeakageResult, Result, VariantResult
 
 __all__ = [
     "PROBLEM_TITLES",
@@ -17,10 +17,8 @@ __all__ = [
     "explanation",
     "headline",
     "label",
-    "locations",
     "measurement",
     "metrics_shown",
-    "place",
     "skipped",
     "t_value",
     "tally",
@@ -47,6 +45,7 @@ _LABELS = {
     "error": Label("error", "!", "bad"),
     "leak": Label("leak", "▲", "bad"),
     "expected-leak": Label("leak (expected)", "△", "caution"),
+    "waived-leak": Label("leak (waived)", "◇", "caution"),
     "no-leak": Label("no leakage detected", "✓", "good"),
     "inconclusive": Label("inconclusive", "?", "caution"),
     "held": Label("held", "✓", "good"),
@@ -82,7 +81,7 @@ def label(state: str) -> Label:
 def verdict(test: LeakageResult) -> Label:
     """The verdict in the light of what was expected."""
     if test.verdict == "leak":
-        plain = label("expected-leak" if test.passed else "leak")
+        plain = label("waived-leak" if test.waived else "expected-leak" if test.passed else "leak")
         return Label(f"timing {plain.text}", plain.mark, plain.tone) if test.timing_leak else plain
     if test.verdict == "no-leak" and not test.passed:
         return Label("expected leak not detected", "✗", "bad")
@@ -99,6 +98,8 @@ def measurement(test: LeakageResult) -> str:
     """Such as ``|t| 41.2 > 5.9 after 2,048 traces``. Empty for a test that never ran."""
     parts = []
     if test.max_t is not None:
+        if test.waived:
+            parts.append("elsewhere")
         t, limit = abs(test.max_t), test.threshold
         if limit is None:
             parts.append(f"|t| {t_value(t)}")
@@ -114,7 +115,7 @@ def measurement(test: LeakageResult) -> str:
 def explanation(test: LeakageResult) -> str:
     """What the verdict means, and how far it goes."""
     sentences = {"leak": _leak, "no-leak": _no_leak, "inconclusive": _inconclusive}[test.verdict]
-    parts = sentences(test)
+    parts = _waived(test) if test.waived else sentences(test)
     if test.randomness == "off":
         parts.append("Randomness was off.")
     if test.model == "toggles" and test.traces:
@@ -130,56 +131,43 @@ def _leak(test: LeakageResult) -> list[str]:
             "The t is that of the traces' lengths."
         )
     else:
-        found = f"Leak at order {test.order} in the {test.model} model, {confirmed}."
+        pairs = " in a pair of cycles," if test.points > 1 else ""
+        found = f"Leak at order {test.order}{pairs} in the {test.model} model, {confirmed}."
     return [found, "The manifest expects this leak."] if test.passed else [found]
 
 
 def _no_leak(test: LeakageResult) -> list[str]:
-    orders = "at order 1" if test.order == 1 else f"up to order {test.order}"
-    traces = count(test.traces, "trace")
-    parts = [f"No leakage detected {orders} in the {test.model} model with {traces}."]
-    if test.detectable_effect is not None:
-        effect = f"{test.detectable_effect:.2g} σ"
-        parts.append(f"The smallest effect that could have been seen is {effect}.")
+    parts = [f"No leakage detected {_extent(test)}.", *_effect(test)]
     if not test.passed:
         parts.append("The manifest expects a leak, so the check fails.")
     return parts
+
+
+def _waived(test: LeakageResult) -> list[str]:
+    return [
+        "The design leaks, and every leak that was found is under a waiver.",
+        f"In the rest of the design no leakage was detected {_extent(test)}.",
+        *_effect(test),
+    ]
+
+
+def _extent(test: LeakageResult) -> str:
+    orders = "at order 1" if test.order == 1 else f"up to order {test.order}"
+    pairs = ", or in pairs of cycles," if test.points > 1 else ""
+    each = f" for each of {len(test.fixed)} fixed values" if test.fixed[1:] else ""
+    return f"{orders}{pairs} in the {test.model} model with {count(test.traces, 'trace')}{each}"
+
+
+def _effect(test: LeakageResult) -> list[str]:
+    if test.detectable_effect is None:
+        return []
+    return [f"The smallest effect that could have been seen is {test.detectable_effect:.2g} σ."]
 
 
 def _inconclusive(test: LeakageResult) -> list[str]:
     reason = (test.reason or "no reason was recorded").strip()
     stop = "" if reason.endswith((".", "?", "!")) else "."
     return [f"Inconclusive, which fails the check: {reason}{stop}"]
-
-
-def place(source: Source) -> str:
-    """Such as ``rtl/sbox.sv:88``, as far as it is known."""
-    if source.file is None:
-        return ""
-    return source.file if source.line is None else f"{source.file}:{source.line}"
-
-
-def locations(test: LeakageResult) -> list[str]:
-    """Where a leak is: its earliest and strongest sources, or else its strongest peak."""
-    if test.sources:
-        first = min(test.sources, key=lambda source: (source.cycle, -abs(source.t)))
-        strongest = max(test.sources, key=lambda source: (abs(source.t), -source.cycle))
-        lines = [f"first {_at(first)}"]
-        if strongest != first:
-            lines.append(f"strongest {_at(strongest)}")
-        if others := len(test.sources) - len(lines):
-            lines[-1] += f", and {count(others, 'more source')}"
-        return lines
-    if test.peaks:
-        peak = max(test.peaks, key=lambda peak: abs(peak.t))
-        more = f", and {count(len(test.peaks) - 1, 'more place')}" if test.peaks[1:] else ""
-        return [f"strongest at cycle {peak.cycle:,} in {peak.where}{more}"]
-    return []
-
-
-def _at(source: Source) -> str:
-    where = ", ".join(filter(None, (source.signal, place(source))))
-    return f"at cycle {source.cycle:,} in {where}"
 
 
 def untested(variant: VariantResult) -> str:
@@ -213,9 +201,14 @@ def headline(result: Result) -> str:
     if not statuses:
         return "No variant was evaluated"
     if result.status == "pass":
-        leaks = sum(t.verdict == "leak" for v in result.variants.values() for t in v.leakage)
-        expected = f", with {count(leaks, 'expected leak')}" if leaks else ""
-        return f"Every check held in {total}{expected}"
+        leaks = Counter(
+            "waived leak" if test.waived else "expected leak"
+            for variant in result.variants.values()
+            for test in variant.leakage
+            if test.verdict == "leak"
+        )
+        known = " and ".join(count(number, kind) for kind, number in sorted(leaks.items()))
+        return f"Every check held in {total}{f', with {known}' if known else ''}"
     if not statuses["error"]:
         return f"{statuses['fail']} of {total} failed"
     failed = f", and {statuses['fail']} failed" if statuses["fail"] else ""
@@ -223,14 +216,25 @@ def headline(result: Result) -> str:
 
 
 def tally(result: Result) -> str:
-    """How many tests had each outcome."""
+    """How many tests and attacks had each outcome, on a line each."""
+    attacks = [attack for variant in result.variants.values() for attack in variant.attacks]
+    if not attacks:
+        return _tally_of_tests(result)
+    found = f"{sum(attack.found for attack in attacks):,} succeeded"
+    if failed := sum(not attack.passed for attack in attacks):
+        found += f", {failed:,} had an unexpected outcome"
+    return f"{_tally_of_tests(result)}\n{count(len(attacks), 'attack')}: {found}"
+
+
+def _tally_of_tests(result: Result) -> str:
     tests = [test for variant in result.variants.values() for test in variant.leakage]
     if not tests:
         return "Leakage was not assessed"
-    seen = Counter((test.verdict, test.passed) for test in tests)
+    seen = Counter((test.verdict, test.passed) for test in tests if not test.waived)
     phrases = (
         (seen["leak", False], "found a leak"),
         (seen["leak", True], "found an expected leak"),
+        (sum(test.waived for test in tests), "found only waived leaks"),
         (seen["no-leak", False], "missed an expected leak"),
         (seen["inconclusive", False], "inconclusive"),
         (seen["no-leak", True], "with no leakage detected"),
