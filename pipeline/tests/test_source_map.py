@@ -74,6 +74,9 @@ def starts(source_map, *leaks, most=12):
         ("top.counter", "load"),
         ("top.chosen", "choice"),
         ("top.from_task", "task"),
+        ("types.shared", "package"),
+        ("top.twice__Vstatic__once", "static"),
+        ("top.twice__Vstatic__body.again", "static in a block"),
     ],
 )
 def test_a_name_has_the_line_that_drives_it(names, path, tag):
@@ -131,10 +134,12 @@ def test_a_deep_expression_is_mapped(store):
 
 def test_a_leak_is_followed_through_every_kind_of_name(names):
     reached = ["odd.name[0]", "first.y y", "w", "z", "genblk2.peek", "mem[3]", "pairs[1].high"]
-    for each in (*reached, "from_task", "held"):
+    for each in (*reached, "from_task", "from_package", "twice__Vstatic__once", "held"):
         between = [leak("lane[1].sum", 1)]
         assert starts(names, leak("a", 0), *between, leak(each, 2)) == [("a", 2)], each
     assert starts(names, leak("y", 0), leak("from_task", 0)) == [("y", 1)]
+    inside = [leak("twice__Vstatic__body.again", 0, 50), leak("twice__Vstatic__once", 0)]
+    assert starts(names, leak("from_function", 0), *inside) == [("twice__Vstatic__once", 2)]
     assert len(starts(names, leak("many[0].data", 0), leak("w", 0))) == 2
 
 
@@ -160,6 +165,8 @@ def flows(store):
       wire [3:0] anded = b & {4{en}};
       always_comb case (a) 0: looked_up = 7; 1: looked_up = 2; default: looked_up = 9; endcase
       wire [3:0] read = table_[a];
+      logic [3:0] count;
+      always_ff @(posedge clk) if (en) count <= count + 1;
       logic [3:0] ram[10000];
       always_ff @(posedge clk) ram[s0[13:0]] <= ram[s1[13:0]] ^ b;
     endmodule"""
@@ -182,7 +189,8 @@ def test_a_clock_or_a_control_hides_no_fault(flows, data):
     assert starts(flows, leak("b", 0), leak(data, 1)) == [("b", 1)]
 
 
-def test_the_index_of_a_table_is_data(flows):
+def test_a_control_is_data_where_there_is_no_other(flows):
+    assert starts(flows, leak("en", 0), leak("count", 1)) == [("en", 1)]
     assert starts(flows, leak("a", 0), leak("looked_up", 0), leak("read", 0)) == [("a", 2)]
 
 

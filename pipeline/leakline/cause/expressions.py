@@ -19,6 +19,7 @@ class Reader:
         self._syntax, self._find = syntax, find
         self.controls: list[Span] = []
         """What has only chosen between values, or between the places that a value goes to."""
+        self.calls: list[Node] = []
 
     def value(self, node: Node, *, written: bool = False) -> list[Flow]:
         """What feeds the value or, if it is ``written``, where its bits go."""
@@ -49,7 +50,8 @@ class Reader:
         flows = [flow for part in children(node) for flow in self.value(part, written=written)]
         if kind in ("OR", "XOR", "NOT"):
             return loosened(flows)
-        if not written:
+        if "taskp" in node:
+            self.calls.append(node)
             spans = (self._find(n) for n in self.called(node) if n.get("access") != "WR")
             flows += [Flow(span, 0, bits, Kind.MIXED) for span in spans if span]
         return _mixed(flows, bits)

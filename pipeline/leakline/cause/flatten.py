@@ -12,8 +12,13 @@ __all__ = ["flatten"]
 _BLOCKS = ("GENBLOCK", "BEGIN", "FORK")
 _ASSIGNMENTS = ("ASSIGN", "ASSIGNW", "ASSIGNDLY", "ASSIGNCONT", "ASSIGNFORCE")
 _CALLS = ("TASKREF", "FUNCREF")
-_IDLE = ("VAR", "FUNC", "TASK", "CLASS", "TYPEDEF", "MODPORT", "SENTREE", "FINAL")
+_FUNCTIONS = ("FUNC", "TASK")
+_IDLE = ("VAR", *_FUNCTIONS, "CLASS", "TYPEDEF", "MODPORT", "SENTREE", "FINAL")
 _EDGES = ("POS", "NEG", "BOTH")
+_STATIC = "__Vstatic__"
+"""In a waveform, between the name of a function and that of a variable or block in it."""
+_PACKAGES = ""
+"""Stands for the instance of a package's variables, which all instances share."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class _Flattener:
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
         self._circuit = Circuit(syntax.files)
-        self._instances: list[tuple[str, Node]] = []
+        self._instances: list[tuple[_Context, Node]] = []
         """Each comes before those inside it."""
         self._by_path: dict[str, Span] = {}
         self._by_address: dict[tuple[str, str], Span] = {}
@@ -46,13 +51,14 @@ class _Flattener:
     def run(self) -> Circuit:
         modules = self._syntax.modules
         top = next(module for module in modules if module["type"] == "MODULE")
-        for module in (*(m for m in modules if m["type"] == "PACKAGE"), top):
-            self._instantiate(module, module["name"], module)
-        for path, module in self._instances:
-            self._statements(module.get("stmtsp", []), _Context(path, path))
+        for package in (module for module in modules if module["type"] == "PACKAGE"):
+            self._instantiate(package, package["name"], package)
+        self._instantiate(top, top["name"], top)
+        for context, module in self._instances:
+            self._statements(module.get("stmtsp", []), context)
         for number, variable in enumerate(self._circuit.variables):
-            # What chooses among constants, as in an S-box written as a case, is the data.
-            if all(driver.rank >= Rank.CONSTANT for driver in variable.drivers):
+            # Where there is no other data, as in an S-box written as a case, the controls are it.
+            if all(driver.rank >= Rank.FEEDBACK for driver in variable.drivers):
                 controls = self._controls[number]
                 variable.flows += [Flow(c, to.start, to.stop, Kind.MIXED) for c, to in controls]
             variable.flows = list(dict.fromkeys(variable.flows))
@@ -60,22 +66,25 @@ class _Flattener:
         return self._circuit
 
     def _instantiate(self, module: Node, path: str, at: Node) -> None:
-        self._instances.append((path, module))
+        instance = _PACKAGES if module["type"] == "PACKAGE" else path
+        self._instances.append((_Context(instance, path), module))
         self._circuit.scopes[path] = self._syntax.line(at)
-        self._declare(module, path, path)
+        self._declare(module, instance, path)
 
     def _declare(self, parent: Node, instance: str, scope: str) -> None:
         for node in children(parent):
             kind = node["type"]
             if kind == "VAR":
-                self._add_variable(node, instance, f"{scope}.{node['name']}")
+                self._add_variable(node, instance, _inside(scope, node))
             elif kind == "CELL":
                 if module := self._syntax.target(node, "modp"):
                     for name in _instance_names(node):
                         self._instantiate(module, f"{scope}.{name}", node)
             elif kind in _BLOCKS and node.get("name"):
-                self._circuit.scopes[f"{scope}.{node['name']}"] = self._syntax.line(node)
-                self._declare(node, instance, f"{scope}.{node['name']}")
+                self._circuit.scopes[_inside(scope, node)] = self._syntax.line(node)
+                self._declare(node, instance, _inside(scope, node))
+            elif kind in _FUNCTIONS and self._syntax.has_statics(node):
+                self._declare(node, instance, _inside(scope, node) + _STATIC)
             elif kind not in _IDLE and kind not in _ASSIGNMENTS:
                 self._declare(node, instance, scope)
 
@@ -87,10 +96,14 @@ class _Flattener:
         variables.append(Variable(path, self._syntax.line(node), shape))
         self._by_path[path] = self._by_address[instance, node["addr"]] = span
 
+    def _variable(self, address: str, context: _Context) -> Span | None:
+        own = self._by_address.get((context.instance, address))
+        return own or self._by_address.get((_PACKAGES, address))
+
     def _reader(self, context: _Context) -> Reader:
         def find(reference: Node) -> Span | None:
             if reference["type"] == "VARREF":
-                return self._by_address.get((context.instance, reference["varp"]))
+                return self._variable(reference["varp"], context)
             return self._by_path.get(self._resolve(_dotted(reference), context.scope) or "")
 
         return Reader(self._syntax, find)
@@ -109,6 +122,9 @@ class _Flattener:
 
     def _statement(self, node: Node, context: _Context) -> None:
         kind = node["type"]
+        if kind in _FUNCTIONS and self._syntax.has_statics(node):
+            scope = _inside(context.scope, node) + _STATIC
+            self._statements(node["stmtsp"], replace(context, scope=scope))
         if kind in _IDLE:
             return
         if kind in _ASSIGNMENTS:
@@ -127,7 +143,7 @@ class _Flattener:
             self._statements([s for item in items for s in item.get("stmtsp", [])], inner)
         else:
             if kind in _BLOCKS and node.get("name"):
-                context = replace(context, scope=f"{context.scope}.{node['name']}")
+                context = replace(context, scope=_inside(context.scope, node))
             elif kind == "ALWAYS" and _is_clocked(node):
                 context = replace(context, clocked=True)
             elif kind.startswith("INITIAL"):
@@ -151,13 +167,26 @@ class _Flattener:
         reader = self._reader(context)
         targets, flows = reader.value(left, written=True), reader.value(right)
         self._drive(targets, flows, at, context, reader.controls)
+        for call in reader.calls:
+            self._call(call, context)
 
     def _call(self, call: Node, context: _Context) -> None:
-        """All that a task writes depends on all that it reads."""
-        reader = self._reader(context)
+        """Outside itself, all that a function or task writes depends on all that it reads."""
+        reader, body = self._reader(context), self._syntax.target(call, "taskp") or {}
+        formals = [n for n in body.get("stmtsp", []) if n.get("direction", "NONE") != "NONE"]
+        for formal, actual in zip(formals, call.get("argsp", []), strict=False):
+            if span := self._variable(formal["addr"], context):
+                inside = [Flow(span, 0, span.stop, Kind.COPY)]
+                outside = [flow for node in children(actual) for flow in reader.value(node)]
+                self._drive(inside, outside, call, _Context(context.instance, context.scope), [])
         references = [n for n in descendants(call) if n["type"] in REFERENCES] + reader.called(call)
+        writes = [
+            n
+            for n in references
+            if n["access"] != "RD" and not (self._syntax.target(n, "varp") or {}).get("isFuncLocal")
+        ]
         reads = [f.source for n in references if n["access"] != "WR" for f in reader.value(n)]
-        for reference in (n for n in references if n["access"] != "RD"):
+        for reference in writes:
             for target in reader.value(reference):
                 flows = [Flow(span, 0, target.stop, Kind.MIXED) for span in reads]
                 self._drive([target], flows, reference, context, [])
@@ -224,8 +253,12 @@ class _Flattener:
             rank = _rank(to, mine, context)
             line = self._syntax.line(at)
             variable.drivers.append(Driver(rank, to.start, to.stop, line, context.clocked))
-            if rank == Rank.CONSTANT:
+            if rank >= Rank.FEEDBACK:
                 self._controls[to.variable] += [(c, to) for c in (*context.controls, *controls)]
+
+
+def _inside(scope: str, node: Node) -> str:
+    return f"{scope}{'' if scope.endswith(_STATIC) else '.'}{node['name']}"
 
 
 def _rank(target: Span, flows: list[Flow], context: _Context) -> Rank:

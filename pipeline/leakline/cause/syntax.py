@@ -25,6 +25,7 @@ class Syntax:
         self._nodes = {n["addr"]: n for n in descendants(root) if n["type"].endswith(wanted)}
         self._shapes: dict[str | None, Shape] = {}
         self._uses: dict[str, list[Node]] = {}
+        self._has_statics: dict[str, bool] = {}
 
     @classmethod
     def read(cls, tree: Path, meta: Path) -> "Syntax":
@@ -36,14 +37,20 @@ class Syntax:
         return self._nodes.get(node.get(pointer))
 
     def uses(self, function: Node) -> list[Node]:
-        """The calls in a function or task, and its references to variables outside it."""
+        """The calls in a function or task, and its references to variables that outlive it."""
         if function["addr"] not in self._uses:
             nodes = descendants(function)
-            own = {node["addr"] for node in nodes}
+            own = {node["addr"] for node in nodes if not _is_static(node)}
             self._uses[function["addr"]] = [
                 n for n in nodes if "taskp" in n or ("access" in n and n.get("varp") not in own)
             ]
         return self._uses[function["addr"]]
+
+    def has_statics(self, function: Node) -> bool:
+        """A waveform has the static variables of a function or task, and none of its others."""
+        if function["addr"] not in self._has_statics:
+            self._has_statics[function["addr"]] = any(map(_is_static, descendants(function)))
+        return self._has_statics[function["addr"]]
 
     def line(self, node: Node) -> Line:
         letter, start, *_ = node["loc"].split(",")
@@ -127,6 +134,10 @@ def unescape(name: str) -> str:
     """A name that Verilator has made fit for C++, as the RTL has it."""
     name = name.replace("__BRA__", "[").replace("__KET__", "]").replace("__DOT__", ".")
     return re.sub(r"__0([0-9A-Fa-f]{2})", lambda code: chr(int(code[1], 16)), name)
+
+
+def _is_static(node: Node) -> bool:
+    return node["type"] == "VAR" and "STATIC" in node["lifetime"] and not node.get("isParam")
 
 
 def _load(file: Path) -> Node:

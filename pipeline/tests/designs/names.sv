@@ -1,6 +1,7 @@
 // Every way in which a signal gets its name. A comment at the end of a line is that line's tag.
 package types;
   typedef struct {logic [3:0] low, high;} pair_t;
+  logic [3:0] shared;
   function automatic logic [3:0] flip(logic [3:0] x);
     return ~x;
   endfunction
@@ -87,6 +88,20 @@ module top (  // top
   end
 
   always_latch if (i[1]) held = a;
+
+  always_ff @(posedge clk) types::shared <= -a;  // package
+  wire [3:0] from_package = ~types::shared;
+
+  function [3:0] twice(input [3:0] x);
+    reg [3:0] once;
+    begin : body
+      reg [3:0] again;
+      once = x + 4'd1;  // static
+      again = once * 4'd3;  // static in a block
+      twice = again;
+    end
+  endfunction
+  wire [3:0] from_function = twice(a);
 
   task automatic copy(input [3:0] from, output [3:0] to);
     to = from + y;
