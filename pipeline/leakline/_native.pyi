@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from leakline.sim.stimulus import Field
 from leakline.sim.view import View
 
@@ -26,17 +29,39 @@ class Stimulus:
 
 @final
 class Sums:
-    def __init__(self, observers: int) -> None: ...
+    """Exact sums over traces. Each cycle, or pair of cycles, is over the traces that reach it.
+
+    Whatever would take them beyond ``most_bytes``, or overflow a sum, raises MemoryError and
+    changes nothing. ``order`` is at most 32.
+    """
+
+    def __init__(
+        self, observers: int, order: int = 1, pairs: bool = False, most_bytes: int = 1 << 30
+    ) -> None: ...
+    @property
+    def observers(self) -> int: ...
+    @property
+    def order(self) -> int: ...
+    @property
+    def pairs(self) -> bool: ...
+    def empty_like(self) -> Sums: ...
     @staticmethod
-    def from_bytes(bytes: bytes) -> Sums: ...
-    def to_bytes(self) -> bytes: ...
-    def add(self, group: int, samples: Sequence[int]) -> None: ...
+    def from_bytes(bytes: bytes, most_bytes: int = 1 << 30) -> Sums: ...
+    def to_bytes(self) -> bytes:
+        """Equal for equal sums, however they were added and merged."""
+    def add(self, group: int, samples: Sequence[int] | NDArray[np.uint32]) -> None: ...
+    def add_many(self, groups: bytes, samples: bytes | memoryview | NDArray[np.uint32]) -> None:
+        """A trace for each byte of ``groups``, all of one length, as C-contiguous 32-bit words."""
     def merge(self, other: Sums) -> None: ...
     def lengths(self, group: int) -> dict[int, int]: ...
     def reach(self, group: int) -> list[int]: ...
     def varies(self) -> bool: ...
-    def welch_t(self) -> bytes:
-        """Native doubles, cycle after cycle."""
+    def moments(self, group: int) -> tuple[bytes, bytes]:
+        """Each column's mean and unbiased variance as doubles, or 0 if too few traces reach it."""
+    def welch_t(self, order: int = 1) -> bytes:
+        """Native doubles, cycle after cycle. Above order 1, on (x − pooled mean) ** order."""
+    def pair_t(self) -> bytes:
+        """Native doubles: each observer's t for cycles i < j, at pair j * (j − 1) // 2 + i."""
 
 @final
 class Recorder:

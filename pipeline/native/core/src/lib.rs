@@ -20,5 +20,5 @@ pub use pipe::Pipe;
 pub use recorder::{Recorder, Trace};
 pub use sharing::Sharing;
 pub use stimulus::{Field, Group, Keys, Options, Role, Stimulus};
-pub use sums::Sums;
+pub use sums::{Shape, Sums};
 pub use view::{Moment, Noise, View};

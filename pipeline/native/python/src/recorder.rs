@@ -120,7 +120,7 @@ impl Recorder {
         let record = || {
             for (number, group) in (first..).zip(groups) {
                 let Some(trace) = self.0.next_trace(number)? else { break };
-                sums.0.add(group, trace);
+                sums.0.add(group, trace)?;
             }
             Ok(())
         };
