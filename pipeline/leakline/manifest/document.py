@@ -66,12 +66,17 @@ class Node:
         return node
 
     def overlaid(self, other: "Node") -> "Node":
-        """Mappings merge at every depth. Anything else in ``other`` replaces what is here."""
+        """Mappings merge at every depth. Null removes a key, and anything else replaces it."""
         if not (isinstance(self.content, dict) and isinstance(other.content, dict)):
             return other
         merged = dict(self.content)
         for key, node in other.content.items():
-            merged[key] = merged[key].overlaid(node) if key in merged else node
+            if key not in merged:
+                merged[key] = node
+            elif node.content is None:
+                del merged[key]
+            else:
+                merged[key] = merged[key].overlaid(node)
         return Node(merged, other.place)
 
 

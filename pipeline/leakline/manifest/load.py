@@ -32,7 +32,8 @@ class Repository:
             beside = [other.name for other in path.parent.glob("*")]
         except (OSError, RuntimeError) as error:
             raise node.place.error(f'"{text}" cannot be followed: {error}') from None
-        raise node.place.error(f'"{text}" does not exist.{suggest(path.name, beside)}')
+        hint = " Name each file, with no wildcard." if "*" in text else suggest(path.name, beside)
+        raise node.place.error(f'"{text}" does not exist.{hint}')
 
 
 @dataclass(frozen=True)

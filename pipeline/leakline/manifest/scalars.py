@@ -65,6 +65,9 @@ def verilog_literal(text: str) -> str:
     number = {"true": 1, "false": 0}.get(text.lower(), parse_integer(text))
     if number is not None and not isinstance(text, Quoted):
         return str(number) if number < 1 << 31 else f"{max(32, number.bit_length())}'h{number:x}"
+    if text.lower() in ("yes", "no", "on", "off") and not isinstance(text, Quoted):
+        # Verilog would take the string's last bits, so that "no" sets a flag and "on" clears it.
+        raise ValueError(f'write 1 or 0 for a flag, or "{text}" in quotes for a string')
     if not text.isprintable() or set(text) & set('"\\'):
         raise ValueError(f"a string may not hold quotes, backslashes or line breaks, got {text!r}")
     return f'"{text}"'

@@ -2,7 +2,7 @@
 
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -28,9 +28,23 @@ _EXPECTED = {
     "string": "a single value",
 }
 
+_ASSIGNMENTS = (
+    "budgets",
+    "constant",
+    "defines",
+    "fixed",
+    "parameters",
+    "read",
+    "reset",
+    "set",
+    "tie",
+)
+
 
 def validate(section: type[_S], node: Node, subject: str) -> _S:
     """``subject`` is how messages name the node, such as ``variant "masked"``."""
+    if section is VariantSpec:
+        _reject_blanks(node, subject, ())
     try:
         return section.model_validate(node.plain())
     except ValidationError as failure:
@@ -63,6 +77,16 @@ def json_schema() -> dict[str, Any]:
     variant = {"$ref": "#/$defs/VariantSpec"}
     top["properties"]["variants"] = {"type": "object", "additionalProperties": variant}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": definitions}
+
+
+def _reject_blanks(node: Node, subject: str, path: tuple[Key, ...]) -> None:
+    """``defines: {MASKED}`` would otherwise define nothing, and another design be assessed."""
+    children: Iterable[tuple[Key, Node]]
+    children = enumerate(node.content) if isinstance(node.content, list) else node.entries.items()
+    for key, child in children:
+        if child.content is None and isinstance(key, str) and path and path[-1] in _ASSIGNMENTS:
+            raise child.place.error(f'{subject}, {dotted(path)}: "{key}" needs a value, such as 1.')
+        _reject_blanks(child, subject, (*path, key))
 
 
 def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetails) -> str:

@@ -45,6 +45,9 @@ class Checkout:
             if not name.startswith(f"{LIBRARIES}/{library}") or self.find(name) is None:
                 raise node.place.error(f'"{text}" does not exist.{self.nearest(name)}')
             return name
+        if colon and "/" not in library and not os.path.lexists(node.place.file.parent / text):
+            known = [posixpath.basename(root) for root in self._folders if root != REPOSITORY]
+            raise node.place.error(f'there is no library "{library}".{suggest(library, known)}')
         path = self._repository.path(node, text)
         if path.is_relative_to(self._repository.root):
             return posixpath.normpath(f"{REPOSITORY}/{path.relative_to(self._repository.root)}")

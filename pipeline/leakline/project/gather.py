@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from leakline.errors import InputError, Key
+from leakline.manifest.document import Quoted
 from leakline.manifest.load import Variant
 from leakline.manifest.schema import Firmware, VariantSpec
 from leakline.project.checkout import RUNTIME, Checkout
+from leakline.project.tables import reject_absolute, with_tables, without_comments
 from leakline.stages.resolve import OWN_CORE, Resolve, Resolved, core_file
 from leakline.stages.sources import DATA, LIBRARIES, Design, Sources, as_user_paths
 from leakline.store import Store
@@ -25,10 +27,10 @@ _KINDS = {
     ".lds": "linkerScript",
 }
 _HEADERS = (".vh", ".svh", ".h", ".inc")
+_FLAGS = {"true": "1", "false": None}
 _VHDL = "has VHDL, which Verilator cannot simulate. Convert it to Verilog, with GHDL for one."
 
 _INCLUDE = re.compile(rb"""(?:`include|\#\s*include|\.include|\.incbin)\s*(?:["<]([^">\n]+)|\S)""")
-_STRING = re.compile(rb'"([\w./ +-]+\.\w+)"')
 
 
 class Gatherer:
@@ -48,6 +50,7 @@ class Gatherer:
         if not sources.hdl:
             key = "sources" if spec.sources else "core"
             raise InputError("has no Verilog or SystemVerilog file.", (key,))
+        self._reject_names(sources)
         # A target's parameters are those of its own top, which may be a test bench.
         top = spec.top or resolved.top
         defaults = dict(resolved.parameters) if resolved.top in ("", top) else {}
@@ -72,6 +75,8 @@ class Gatherer:
             path = files.get(entry.path) or self._checkout.find(entry.path)
             if path is None or not path.is_file():
                 shown, hint = as_user_paths(entry.path), self._checkout.nearest(entry.path)
+                if path is not None:
+                    raise InputError(f'lists the folder "{shown}". Name each of its files.', blame)
                 raise InputError(f'needs "{shown}", and there is no such file.{hint}', blame)
             files[entry.path] = path
             if entry.include_dir is not None:
@@ -81,16 +86,47 @@ class Gatherer:
             elif entry.kind == "user":
                 files.setdefault(f"{DATA}/{posixpath.basename(entry.path)}", path)
         include_dirs = list(dict.fromkeys(include_dirs))
-        self._follow_includes(files, include_dirs)
+        included = self._follow_includes(files, include_dirs)
+        kinds = {entry.path: entry.kind for entry in resolved.files if entry.include_dir is None}
+        defines = dict(resolved.defines) | section.defines
+        contents: Mapping[str, Path | bytes] = files
         if isinstance(section, VariantSpec):
-            files = self._tables(files, include_dirs) | files
+            # A header that is listed and never included has macros for the files that follow it.
+            headers = (name for name in named if name.endswith((".vh", ".svh")))
+            kinds |= {name: "systemVerilogSource" for name in headers if name not in included}
+            # To `ifdef, a macro whose text is "false" is defined.
+            flags = ((name, _FLAGS.get(text.lower(), text)) for name, text in defines.items())
+            defines = {name: text for name, text in flags if text is not None}
+            settings = [
+                *(dict(resolved.parameters) | section.parameters).values(),
+                *defines.values(),
+            ]
+            home = self._checkout.name(self._variant.find("top"), ".")
+            contents = with_tables(files, settings, home, include_dirs, self._search)
         sources = Sources(
-            tree=self._store.add_files(files),
-            files=tuple((e.path, e.kind) for e in resolved.files if e.include_dir is None),
+            tree=self._store.add_files(contents),
+            files=tuple(kinds.items()),
             include_dirs=tuple(include_dirs),
-            defines=tuple((dict(resolved.defines) | section.defines).items()),
+            defines=tuple(defines.items()),
         )
         return sources, resolved
+
+    def _reject_names(self, sources: Sources) -> None:
+        """The tools would pass an enum's label as a string, whose last bits select another."""
+        for name, literal in self._variant.spec.parameters.items():
+            word = literal.strip('"')
+            quoted = isinstance(self._variant.find("parameters", name).content, Quoted)
+            if quoted or word == literal or not re.fullmatch(r"(\w+::)?\w+", word):
+                continue
+            files = (path for path in self._store.path(sources.tree).rglob("*") if path.is_file())
+            rtl = b"\n".join(without_comments(path.read_bytes()) for path in files)
+            label = re.escape(word.rpartition(":")[2]).encode()
+            if literal.encode() not in rtl and re.search(rb"\b%b\b" % label, rtl):
+                raise InputError(
+                    f'sets "{name}" to {word}, a name in the RTL, which a parameter cannot take.\n'
+                    "Give its number, or put it in quotes if a string is meant.",
+                    ("parameters", name),
+                )
 
     def _names(self, at: tuple[Key, ...], texts: list[str]) -> list[str]:
         node = self._variant.find(*at)
@@ -115,37 +151,24 @@ class Gatherer:
             cores[runtime] = path
         return Resolve(self._store.add_files(cores), (".",), OWN_CORE, None, at)
 
-    def _follow_includes(self, files: dict[str, Path], include_dirs: list[str]) -> None:
-        """Adds every file that an include could mean, whichever the preprocessor then picks."""
+    def _follow_includes(self, files: dict[str, Path], include_dirs: list[str]) -> set[str]:
+        """Adds and names every file that an include could mean, whichever is then picked."""
+        included: set[str] = set()
         pending = [name for name in files if not name.startswith(f"{DATA}/")]
         while pending:
             name = pending.pop()
             folders = [posixpath.dirname(name), *include_dirs]
-            for literal in set(_INCLUDE.findall(files[name].read_bytes())):
+            for literal in set(_INCLUDE.findall(without_comments(files[name].read_bytes()))):
                 if literal:
+                    reject_absolute(literal, name)
                     found = self._search(literal.decode(errors="replace"), folders)
                 else:  # A macro names the file.
                     listed = [file for folder in folders for file in self._checkout.listing(folder)]
                     found = self._search("", (file for file in listed if file.endswith(_HEADERS)))
                 pending += found.keys() - files.keys()
                 files |= found
-
-    def _tables(self, files: Mapping[str, Path], include_dirs: list[str]) -> dict[str, Path]:
-        """What ``$readmem`` may open: the files that a string in the RTL or a parameter names."""
-        texts = {name: path.read_bytes() for name, path in files.items()}
-        if not any(b"$readmem" in text for text in texts.values()):
-            return {}
-        node = self._variant.find("top")
-        home = self._checkout.name(node, ".")
-        texts[f"{home}/"] = " ".join(self._variant.spec.parameters.values()).encode()
-        tables: dict[str, Path] = {}
-        for name, text in texts.items():
-            for literal in map(bytes.decode, sorted(set(_STRING.findall(text)))):
-                if not posixpath.normpath(literal).startswith(("/", "..")):
-                    found = self._search(literal, [home, posixpath.dirname(name), *include_dirs])
-                    for path in found.values():
-                        tables.setdefault(posixpath.normpath(f"{DATA}/{literal}"), path)
-        return tables
+                included |= found.keys()
+        return included
 
     def _search(self, relative: str, folders: Iterable[str]) -> dict[str, Path]:
         names = (posixpath.normpath(f"{folder}/{relative}") for folder in folders)

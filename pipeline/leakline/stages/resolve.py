@@ -5,6 +5,7 @@ FuseSoC sees only the core files, so an edit to RTL or firmware resolves nothing
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -102,16 +103,18 @@ class Resolve(Stage[Resolved]):
             kind = entry.get("file_type", "user")
             listed.append(Listed(name, kind, include if entry.get("is_include_file") else None))
         defaults = edam.get("parameters", {})
+        parameters = {name: _literal(value) for name, value in _defaults(defaults, "vlogparam")}
+        defines = {
+            name: "1" if value is True else str(value)
+            for name, value in _defaults(defaults, "vlogdefine")
+            if value is not False
+        }
         return Resolved(
             files=tuple(listed),
             made=space.store.add_files({n: path for n, path in made.items() if path.is_file()}),
             top="" if OWN_CORE in str(edam["dependencies"]) else str(edam["toplevel"]),
-            parameters=tuple((n, _literal(v)) for n, v in _defaults(defaults, "vlogparam")),
-            defines=tuple(
-                (name, "1" if value is True else str(value))
-                for name, value in _defaults(defaults, "vlogdefine")
-                if value is not False
-            ),
+            parameters=tuple((_options(edam, "-G") | parameters).items()),
+            defines=tuple((_options(edam, "-D") | defines).items()),
         )
 
     def _set_up(self, folder: Path, core: str, roots: tuple[str, ...]) -> runner.Finished:
@@ -178,6 +181,23 @@ def _defaults(parameters: dict[str, Any], kind: str) -> list[tuple[str, object]]
         for name, parameter in parameters.items()
         if parameter.get("paramtype") == kind and parameter.get("default") is not None
     ]
+
+
+def _options(edam: dict[str, Any], flag: str) -> dict[str, str]:
+    """What a target defines with ``-D``, or sets with ``-G``, among its options for Verilator."""
+    sections = (edam.get("tool_options", {}).get("verilator"), edam.get("flow_options"))
+    given = [str(o) for section in sections for o in (section or {}).get("verilator_options", ())]
+    try:
+        words = shlex.split(" ".join(given))
+    except ValueError:
+        words = given
+    settings = [word.removeprefix(flag) for word in words if word.startswith(flag)]
+    if flag == "-D":
+        settings += [
+            s for word in words if word.startswith("+define+") for s in word.split("+")[2:]
+        ]
+    parts = (setting.partition("=") for setting in settings if setting)
+    return {name: value if equals else "1" for name, equals, value in parts}
 
 
 def _literal(value: object) -> str:
