@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import psutil
 
 from leakline import DEFAULT_SEED, Cluster, manifest, paths
-from leakline.evaluation import inputs
 from leakline.evaluation.build import Build
+from leakline.evaluation.plan import plan
 from leakline.evaluation.steps import Steps
 from leakline.leakage.shards import Acquisition, Shard
 from leakline.progress import ignore
-from leakline.sim.view import View
 
 DESIGNS = {
     "zkne": "hw/zkne",
@@ -51,10 +50,10 @@ def shard_of(name: str) -> Shard:
     if not isinstance(variant, manifest.Variant):
         raise variant
     with Cluster.local() as cluster:
-        simulator = Build(Steps(variant, cluster, ignore), loaded.repository).simulator()
-    title, test = next(iter(variant.spec.leakage.items()))
-    stimulus = inputs.stimulus(title, test, variant.spec, simulator.program, DEFAULT_SEED)
-    return Shard(simulator, stimulus, View(test.granularity))
+        build = Build(Steps(variant, cluster, ignore), loaded.repository)
+        simulator = build.simulator()
+    planned = plan(next(iter(variant.spec.leakage)), variant.spec, simulator.program, DEFAULT_SEED)
+    return Shard(simulator, planned.stimuli[0], planned.view)
 
 
 def acquire(cluster: Cluster, shard: Shard, traces: int) -> bytes:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from leakline.cause.instructions import FirmwareView
 from leakline.errors import InputError
 from leakline.evaluation.steps import Steps
 from leakline.manifest.load import Repository
@@ -12,7 +13,7 @@ from leakline.manifest.schema import Firmware
 from leakline.project.checkout import Checkout
 from leakline.project.gather import Gatherer
 from leakline.sim.elf import ELF, Image
-from leakline.sim.processor import compile_processor
+from leakline.sim.processor import compile_processor, fetch_port
 from leakline.sim.program import Program
 from leakline.sim.session import Simulator
 from leakline.sim.steps import compile_block
@@ -72,18 +73,43 @@ class Build:
             objects = step.run_all(units(self.verilated, self.store))
             return step.run(Link(tuple(objects), self.design.sources.tree))
 
+    def program(self, test: str | None = None) -> Program:
+        """A leakage test may hold ports, and run one more operation."""
+        spec, wiring = self.spec, self._wiring()
+        if test is not None:
+            wiring.hold(spec.leakage[test].hold, ("leakage", test, "hold"))
+            warmup = spec.drive.warmup + spec.leakage[test].back_to_back
+            spec = spec.model_copy(
+                update={"drive": spec.drive.model_copy(update={"warmup": warmup})}
+            )
+        image = self.image()
+        if image is None or spec.firmware is None:
+            return compile_block(spec, wiring)
+        read = self._firmware_outputs()
+        written = [name for name in spec.values if name not in read]
+        return compile_processor(spec, spec.firmware, wiring, image, written, read)
+
+    def firmware_view(self) -> FirmwareView | None:
+        """What it takes to name the instruction behind a leak."""
+        if (image := self.image()) is None:
+            return None
+        drive = self.spec.drive
+        sources = self._firmware.sources.tree if isinstance(self._firmware, BuildFirmware) else None
+        pc = drive.pc or fetch_port(drive.buses[0], self._wiring())
+        counters = tuple(pc.items()) if isinstance(pc, dict) else (("*", pc),)
+        return FirmwareView(image.tree, sources, counters, approximate=not drive.pc)
+
     @_once
-    def program(self) -> Program:
+    def _firmware_outputs(self) -> list[str]:
         image, firmware, values = self.image(), self.spec.firmware, self.spec.values
-        if image is None or firmware is None:
-            return compile_block(self.spec, self._wiring())
-        connect = functools.partial(compile_processor, self.spec, firmware, self._wiring(), image)
         read = {name for name, value in values.items() if value.output}
-        if undecided := {name for name, value in values.items() if value.output is None}:
-            trial = connect([name for name in values if name not in read], values)
+        undecided = {name for name, value in values.items() if value.output is None}
+        if image and firmware and undecided:
+            written = [name for name in values if name not in read]
+            trial = compile_processor(self.spec, firmware, self._wiring(), image, written, values)
             found = self.steps.run("find outputs", FindOutputs(Simulator(self.model(), trial)))
             read |= undecided.intersection(found.names)
-        return connect([n for n in values if n not in read], [n for n in values if n in read])
+        return [name for name in values if name in read]
 
     def simulator(self) -> Simulator:
         program = self.program()

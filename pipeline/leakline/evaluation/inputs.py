@@ -5,16 +5,15 @@ from collections.abc import Mapping
 
 from leakline.errors import InputError, Key, suggest
 from leakline.manifest import Variant
-from leakline.manifest.schema import LeakageTest, VariantSpec
+from leakline.manifest.schema import VariantSpec
 from leakline.project.checkout import Checkout
 from leakline.references import Cipher, Function, Reference
 from leakline.sim.program import Program
-from leakline.sim.stimulus import Stimulus
 from leakline.sim.values import Slot
 from leakline.stages.check import Vector
 from leakline.store import Store
 
-__all__ = ["reference", "stimulus", "vectors"]
+__all__ = ["parse_values", "reference", "vectors"]
 
 
 def vectors(spec: VariantSpec, program: Program) -> tuple[Vector, ...]:
@@ -22,7 +21,7 @@ def vectors(spec: VariantSpec, program: Program) -> tuple[Vector, ...]:
     found = []
     for index, vector in enumerate(spec.vectors):
         at = ("vectors", index)
-        given = _parse(vector, inputs | outputs, spec, "neither an input nor an output", at)
+        given = parse_values(vector, inputs | outputs, spec, "neither an input nor an output", at)
         if missing := [n for n, slot in inputs.items() if n not in given and not slot.is_mask]:
             raise InputError(f'has a vector that lacks the input "{missing[0]}".', at)
         expected = [(n, outputs[n].decode(value)) for n, value in given.items() if n in outputs]
@@ -32,26 +31,6 @@ def vectors(spec: VariantSpec, program: Program) -> tuple[Vector, ...]:
             Vector(tuple((n, v) for n, v in given.items() if n in inputs), tuple(expected))
         )
     return tuple(found)
-
-
-def stimulus(
-    name: str, test: LeakageTest, spec: VariantSpec, program: Program, seed: int
-) -> Stimulus:
-    """Of a list of fixed values, every one is checked and the last is taken."""
-    at, inputs = ("leakage", name), program.inputs.by_name
-    fixed: dict[str, bytes] = {}
-    for assignment in test.fixed if isinstance(test.fixed, list) else [test.fixed]:
-        for key, texts in assignment.items():
-            for text in texts if isinstance(texts, list) else [texts]:
-                fixed |= _parse({key: text}, inputs, spec, "not an input", (*at, "fixed"))
-    constant = _parse(test.constant, inputs, spec, "not an input", (*at, "constant"))
-    if not fixed:
-        raise InputError(
-            "has a test with no fixed value, whose groups would be alike.", (*at, "fixed")
-        )
-    if both := sorted(fixed.keys() & constant.keys()):
-        raise InputError(f'has "{both[0]}" as both fixed and constant.', (*at, "constant", both[0]))
-    return Stimulus(seed, tuple(fixed.items()), tuple(constant.items()), test.randomness == "on")
 
 
 def reference(
@@ -73,7 +52,7 @@ def reference(
     return Function(tree, file, function, outputs)
 
 
-def _parse(
+def parse_values(
     texts: Mapping[str, str],
     slots: Mapping[str, Slot],
     spec: VariantSpec,

@@ -7,18 +7,17 @@ import json
 import logging
 import statistics
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from leakline.errors import LeaklineError, ToolError
 from leakline.evaluation import budgets, inputs
 from leakline.evaluation.build import Build
+from leakline.evaluation.leakage import LeakageRun
+from leakline.evaluation.plan import Plan, inconclusive, obstacle, plan
 from leakline.evaluation.steps import Steps, side_by_side
-from leakline.leakage.experiment import Experiment, inconclusive, obstacle
-from leakline.leakage.shards import Shard
 from leakline.manifest.load import Repository
 from leakline.result import LeakageResult, Problem
 from leakline.sim.stimulus import Stimulus
-from leakline.sim.view import View
 from leakline.stages.check import Check
 from leakline.stages.synthesis import Synthesize
 from leakline.stages.timing import Time
@@ -103,9 +102,11 @@ class VariantEvaluation:
         program = build.program()
         vectors = inputs.vectors(spec, program)
         reference = inputs.reference(self._variant, program, build.checkout, build.store)
-        stimuli = {
-            n: inputs.stimulus(n, t, spec, program, self._seed) for n, t in spec.leakage.items()
-        }
+        plans: dict[str, Plan] = {}
+        for name, test in () if "leakage" in self._skip else spec.leakage.items():
+            with self._recording_problems():
+                planned = plan(name, spec, build.program(name), self._seed)
+                plans |= {} if obstacle(test) else {name: planned}
 
         check = Check(build.simulator(), Stimulus(self._seed), vectors, reference)
         checked = self._steps.run("check", check)
@@ -113,8 +114,8 @@ class VariantEvaluation:
         self._count_cycles(checked.cycles)
         if not checked.agreed:
             self._found.notes.append("Outputs were not checked: there is no vector or reference.")
-        if "leakage" not in self._skip:
-            self._each([functools.partial(self._test, n, s, check) for n, s in stimuli.items()])
+        runs = [LeakageRun(name, planned, build, check) for name, planned in plans.items()]
+        self._each([functools.partial(self._test, run) for run in runs])
 
     def _count_cycles(self, cycles: tuple[int, ...]) -> None:
         self._found.metrics["cycles"] = statistics.mean(cycles)
@@ -124,20 +125,7 @@ class VariantEvaluation:
                 f"The metric is the mean of {len(cycles)} runs on random inputs."
             )
 
-    def _test(self, name: str, stimulus: Stimulus, check: Check) -> None:
-        test = self._spec.leakage[name]
-        if obstacle(test):
-            return
-        shard = Shard(check.simulator, stimulus, View(test.granularity))
-        experiment = Experiment(inconclusive(name, test, None), shard, test.traces)
-        with self._steps.step(f"leakage {name}") as step:
-            result = experiment.run(self._steps.cluster, step.progress)
-            if result.verdict == "no-leak":
-                # A design that goes wrong on this test's own inputs may have done nothing at all.
-                step.run(replace(check, stimulus=stimulus))
-                note = "One fixed value was tried, and a leak can hide behind a single value."
-                result = result.model_copy(update={"notes": [*result.notes, note]})
-            if result.verdict == "leak" and self._spec.waivers:
-                reason = "there is a leak, and this version of leakline does not support waivers."
-                result = result.model_copy(update={"verdict": "inconclusive", "reason": reason})
-            self._found.leakage[name] = result
+    def _test(self, run: LeakageRun) -> None:
+        result = run.verdict()
+        self._found.leakage[result.name] = result  # It stands even if its cause cannot be found.
+        self._found.leakage[result.name] = run.explain(result)

@@ -1,4 +1,4 @@
-"""One leakage test of a manifest, from its keys to its result."""
+"""One fixed value of one leakage test."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,53 +6,14 @@ from dataclasses import dataclass
 from leakline.cluster import Cluster
 from leakline.leakage import verdict
 from leakline.leakage.shards import Acquisition, Shard
-from leakline.manifest.schema import LeakageTest
+from leakline.leakage.verdict import Judged
 from leakline.result import LeakageResult
 from leakline.stages.base import cache_key
 from leakline.stages.check import SIMULATION_CODE
 
-__all__ = ["Experiment", "inconclusive", "obstacle"]
+__all__ = ["LEAKAGE_CODE", "Experiment"]
 
-_CODE = ("leakage/*.py", "result.py", *SIMULATION_CODE)
-_MOST_TRACES = 1 << 30
-
-
-def inconclusive(name: str, test: LeakageTest, reason: str | None) -> LeakageResult:
-    """The result of a test that has not run."""
-    return LeakageResult(
-        name=name,
-        verdict="inconclusive",
-        reason=reason,
-        expect=test.expect,
-        model=test.model,
-        granularity=test.granularity,
-        randomness=test.randomness,
-        order=test.order,
-    )
-
-
-def obstacle(test: LeakageTest) -> str | None:
-    """Why the test cannot run as it is written. It is never run as something simpler."""
-    several = isinstance(test.fixed, list) or any(isinstance(v, list) for v in test.fixed.values())
-    wanted = {
-        f"order {test.order}": test.order > 1,
-        "pairs of cycles": test.points > 1,
-        f"the {test.model} model": test.model != "toggles",
-        "the netlist engine": test.engine == "netlist",
-        "scope": bool(test.scope),
-        "exclude": bool(test.exclude),
-        "back_to_back": test.back_to_back,
-        "noise": test.noise > 0,
-        "Hamming weight": test.power != "hamming-distance",
-        "hold": bool(test.hold),
-        "a list of fixed values": several,
-    }
-    if missing := [feature for feature, needed in wanted.items() if needed]:
-        return f"this version of leakline does not support {' or '.join(missing)}."
-    if not verdict.FEWEST_TRACES <= test.traces <= _MOST_TRACES:
-        bounds = f"{verdict.FEWEST_TRACES:,} to {_MOST_TRACES:,}"
-        return f"a test needs {bounds} traces, and this one has {test.traces:,}."
-    return None
+LEAKAGE_CODE = ("leakage/*.py", "result.py", *SIMULATION_CODE)
 
 
 @dataclass(frozen=True)
@@ -60,12 +21,14 @@ class Experiment:
     blank: LeakageResult
     shard: Shard
     traces: int
+    values: int = 1
+    """How many fixed values the test has."""
 
-    def run(self, cluster: Cluster, progress: Callable[[int, int], None]) -> LeakageResult:
+    def run(self, cluster: Cluster, progress: Callable[[int, int], None]) -> Judged:
         """``progress`` gets the traces done and the traces planned, unless the cache answers."""
-        key = cache_key("Experiment", self, (), _CODE)
-        if (result := cluster.recall(key, LeakageResult)) is not None:
-            return result
+        key = cache_key("Experiment", self, (), LEAKAGE_CODE)
+        if (judged := cluster.recall(key, Judged)) is not None:
+            return judged
         counts = verdict.checkpoints(self.traces)
         cuts = [*counts, *(2 * count for count in counts)]
 
@@ -74,6 +37,7 @@ class Experiment:
 
         report(0)
         with Acquisition(cluster, self.shard, cuts, report) as acquisition:
-            result = verdict.judge(self.blank, acquisition, self.traces)
-        cluster.remember(key, result)
-        return result
+            apart = len(self.shard.view.apart)
+            judged = verdict.judge(self.blank, acquisition, self.traces, apart, self.values)
+        cluster.remember(key, judged)
+        return judged

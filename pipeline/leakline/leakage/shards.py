@@ -23,6 +23,8 @@ _SHARD_SECONDS = 2.0
 _BYTES_A_SECOND = 4 << 20
 """A shard with large sums runs longer, so that moving and merging them stays a small part."""
 _MOST_IN_FLIGHT = 256
+_MOST_BYTES = 512 << 20
+"""Of one set of sums. Each worker holds one, and the caller a few."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,18 @@ class Shard(Job[Summed]):
     simulator: Simulator
     stimulus: Stimulus
     view: View
+    order: int = 1
+    pairs: bool = False
     start: int = 0
     stop: int = 0
+
+    def new_sums(self, observers: int) -> Sums:
+        return Sums(observers, self.order, self.pairs, _MOST_BYTES)
 
     def run(self, space: Workspace) -> Summed:
         with self.simulator.start(space.store, self.view) as session:
             started = time.perf_counter()
-            sums = Sums(len(session.observers))
+            sums = self.new_sums(len(session.observers))
             session.accumulate(self.stimulus, range(self.start, self.stop), sums)
             return Summed(session.observers, sums.to_bytes(), time.perf_counter() - started)
 
@@ -80,7 +87,7 @@ class Acquisition:
             for future in wait(self._in_flight, return_when=FIRST_COMPLETED).done:
                 self._take(self._in_flight.pop(future), future.result())
         self._segments = {cut: sums for cut, sums in self._segments.items() if cut >= start}
-        total = Sums(len(self.observers))
+        total = self._segments[start].empty_like()
         for cut in wanted:
             total.merge(self._segments[cut])
         return total
@@ -104,7 +111,7 @@ class Acquisition:
         if counted != len(traces) or summed.observers != self.observers:
             raise ToolError(f"a worker's sums do not match the {len(traces):,} traces it was given")
         cut = self._cuts[bisect.bisect_right(self._cuts, traces.start) - 1]
-        self._segments.setdefault(cut, Sums(len(self.observers))).merge(sums)
+        self._segments.setdefault(cut, sums.empty_like()).merge(sums)
         self._counts[cut] += len(traces)
         seconds = _SHARD_SECONDS + len(summed.sums) / _BYTES_A_SECOND
         self._size = max(1, int(len(traces) * seconds / max(summed.seconds, 1e-4)))

@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from leakline._native import Sums
 from leakline.result import T_LIMIT
 
-__all__ = ["CLASSIC", "FEWEST_IN_CYCLE", "Statistics", "detectable_effect", "threshold"]
+__all__ = [
+    "CLASSIC",
+    "FEWEST_IN_CYCLE",
+    "Family",
+    "Statistics",
+    "detectable_effect",
+    "largest",
+    "threshold",
+]
 
 CLASSIC = 4.5
 """TVLA's usual threshold: the least of ours, and what a crossing must exceed on fresh traces."""
@@ -23,6 +31,8 @@ FEWEST_IN_CYCLE = 100
 _ALPHA = 1e-5
 _POWER = 1.28
 """Φ⁻¹(0.9)"""
+
+Table = NDArray[np.float64]
 
 
 def threshold(comparisons: int) -> float:
@@ -35,43 +45,90 @@ def detectable_effect(limit: float, traces: int) -> float:
     return 2 * (limit + _POWER) / math.sqrt(traces)
 
 
+def largest(t: Table) -> float:
+    return float(np.abs(t).max(initial=0))
+
+
+@dataclass(frozen=True)
+class Family:
+    """One statistic, with a column for each observer and a row for each cycle or pair of cycles."""
+
+    order: int
+    points: int
+    t: Table
+
+    def cycles(self, row: int) -> tuple[int, int | None]:
+        if self.points == 1:
+            return row, None
+        second = (1 + math.isqrt(1 + 8 * row)) // 2
+        return row - second * (second - 1) // 2, second
+
+    def by_cycle(self) -> Table:
+        """For pairs, each cycle has the extreme of those that it is in."""
+        if self.points == 1 or not len(self.t):
+            return self.t
+        count = (self.cycles(len(self.t) - 1)[1] or 0) + 1
+        table, columns = np.zeros((count, self.t.shape[1])), np.arange(self.t.shape[1])
+        for second in range(1, count):
+            block = self.t[second * (second - 1) // 2 :][:second]
+            table[:second] = np.where(np.abs(block) > np.abs(table[:second]), block, table[:second])
+            table[second] = block[np.abs(block).argmax(axis=0), columns]
+        return table
+
+
 @dataclass(frozen=True)
 class Statistics:
-    t: NDArray[np.float64]
-    """By cycle and observer, for the cycles that are tested."""
-    lengths: NDArray[np.float64]
+    families: list[Family]
+    """The lowest order first."""
+    waived: list[float]
+    """The largest |t| of each observer that is apart. The families do not have those."""
+    lengths: Table
     """For the mean and the spread of the lengths. Zero if all are equal."""
     shortest: int
     longest: int
+    comparisons: int
 
     @classmethod
-    def of(cls, sums: Sums, observers: int) -> "Statistics":
-        fixed, random = sums.lengths(0), sums.lengths(1)
-        tested = sum(
-            min(reach) >= FEWEST_IN_CYCLE
-            for reach in zip(sums.reach(0), sums.reach(1), strict=True)
+    def of(cls, sums: Sums, apart: int = 0) -> "Statistics":
+        reach = zip(sums.reach(0), sums.reach(1), strict=True)
+        tested, ordinary = (
+            sum(min(both) >= FEWEST_IN_CYCLE for both in reach),
+            sums.observers - apart,
         )
-        t = np.frombuffer(sums.welch_t()).reshape(-1, observers)[:tested]
+
+        def table(doubles: bytes, rows: int) -> Table:
+            return np.frombuffer(doubles).reshape(-1, sums.observers)[:rows].clip(-T_LIMIT, T_LIMIT)
+
+        whole = [Family(k, 1, table(sums.welch_t(k), tested)) for k in range(1, sums.order + 1)]
+        if sums.pairs:
+            whole.insert(2, Family(2, 2, table(sums.pair_t(), tested * (tested - 1) // 2)))
+        fixed, random = sums.lengths(0), sums.lengths(1)
         pooled = [*fixed.items(), *random.items()]
         mean = Fraction(sum(n * length for length, n in pooled), sum(n for _, n in pooled))
         lengths = [
             _welch(fixed, random, Fraction),
             _welch(fixed, random, lambda x: (x - mean) ** 2),
         ]
+        shortest, longest = min(pooled)[0], max(pooled)[0]
         return cls(
-            t=t.clip(-T_LIMIT, T_LIMIT),
+            families=[Family(f.order, f.points, f.t[:, :ordinary]) for f in whole],
+            waived=[
+                max(largest(f.t[:, n]) for f in whole) for n in range(ordinary, sums.observers)
+            ],
             lengths=np.clip(lengths, -T_LIMIT, T_LIMIT),
-            shortest=min(pooled)[0],
-            longest=max(pooled)[0],
+            shortest=shortest,
+            longest=longest,
+            comparisons=sum(f.t.size for f in whole) + len(lengths) * (shortest != longest),
         )
 
     @property
-    def comparisons(self) -> int:
-        return self.t.size + (self.lengths.size if self.shortest != self.longest else 0)
+    def tested(self) -> int:
+        """How many cycles were."""
+        return len(self.families[0].t)
 
     @property
     def max_t(self) -> float:
-        return float(max(np.abs(self.t).max(initial=0), np.abs(self.lengths).max()))
+        return max(largest(self.lengths), *(largest(family.t) for family in self.families))
 
 
 def _welch(

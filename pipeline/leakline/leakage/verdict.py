@@ -1,29 +1,128 @@
 """From sums to a verdict: checkpoints, the threshold, and confirmation on fresh traces."""
 
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leakline._native import Sums
-from leakline.leakage import statistics
-from leakline.leakage.statistics import CLASSIC, FEWEST_IN_CYCLE, Statistics
-from leakline.result import Checkpoint, LeakageResult, Peak, TTrace
+from leakline.errors import InputError
+from leakline.leakage import figures, statistics
+from leakline.leakage.statistics import CLASSIC, FEWEST_IN_CYCLE, Family, Statistics, Table, largest
+from leakline.result import Checkpoint, LeakageResult
 
-__all__ = ["FEWEST_TRACES", "Source", "checkpoints", "judge"]
+__all__ = ["FEWEST_TRACES", "Judged", "Look", "NothingToTestError", "checkpoints", "judge"]
 
 FEWEST_TRACES = 1000
 """With fewer, the normal tail is far too optimistic."""
 
 _FIRST_CHECKPOINT = 2048
-_MOST_PEAKS = 50
-_MOST_POINTS = 4096
+_MOST_FAILING = 4096
 
 
-class Source(Protocol):
+class NothingToTestError(InputError):
+    """The test could not have found anything."""
+
+
+class TraceSource(Protocol):
     observers: list[str]
 
     def sums(self, start: int, stop: int, ahead: int) -> Sums: ...
+
+
+@dataclass(frozen=True)
+class Judged:
+    result: LeakageResult
+    failing: tuple[int, ...] = ()
+    """The cycles with a confirmed crossing: the earliest, and then the strongest first."""
+    waived: tuple[float, ...] = ()
+    """The largest |t| of each observer that is apart."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """The statistics at one checkpoint."""
+
+    blank: LeakageResult
+    observers: list[str]
+    seen: Statistics
+    traces: int
+    looks: int
+    """How many checkpoints and fixed values share α."""
+    earlier: tuple[Checkpoint, ...] = ()
+
+    @property
+    def limit(self) -> float:
+        return statistics.threshold(self.seen.comparisons * self.looks)
+
+    @property
+    def history(self) -> tuple[Checkpoint, ...]:
+        now = Checkpoint(traces=self.traces, max_t=self.seen.max_t, threshold=self.limit)
+        return (*self.earlier, now)
+
+    def crosses(self, below_order: int) -> bool:
+        tables = (family.t for family in self.seen.families if family.order < below_order)
+        return max(map(largest, (self.seen.lengths, *tables))) > self.limit
+
+    def confirm(self, fresh: Statistics) -> Judged | None:
+        """The leak of the lowest order that ``fresh`` shows at the same point with the same sign."""
+
+        def repeated(first: Table, second: Table) -> Table:
+            first, second = first[: len(second)], second[: len(first)]
+            agree = (np.abs(first) > self.limit) & (second * np.sign(first) > CLASSIC)
+            return np.where(agree, first, 0.0)
+
+        timing = largest(repeated(self.seen.lengths, fresh.lengths))
+        for family, again in zip(self.seen.families, fresh.families, strict=True):
+            confirmed = Family(family.order, family.points, repeated(family.t, again.t))
+            if timing or confirmed.t.any():
+                found = {
+                    "verdict": "leak",
+                    "order": family.order,
+                    "points": family.points,
+                    "timing_leak": bool(timing),
+                    "max_t": timing or largest(family.t),
+                    "peaks": figures.peaks(confirmed, self.observers),
+                }
+                return Judged(
+                    self._result(family, found), _failing(confirmed), tuple(self.seen.waived)
+                )
+        return None
+
+    def conclude(self, varies: bool) -> Judged:
+        """For the last checkpoint of a test in which no leak was confirmed."""
+        found: dict[str, object]
+        if self.seen.max_t > self.limit:
+            reason = (
+                "|t| crossed the threshold, and did not again on fresh traces. Run more traces."
+            )
+            found = {"verdict": "inconclusive", "reason": reason}
+        elif not self.seen.tested:
+            raise NothingToTestError(
+                f"no cycle is reached by {FEWEST_IN_CYCLE} traces of each group."
+            )
+        elif not varies:
+            raise NothingToTestError(
+                "nothing that is observed toggles differently in any two traces."
+            )
+        else:
+            effect = statistics.detectable_effect(self.limit, self.traces)
+            found = {"verdict": "no-leak", "detectable_effect": effect}
+        shown = max(self.seen.families, key=lambda family: largest(family.t))
+        return Judged(self._result(shown, found), waived=tuple(self.seen.waived))
+
+    def _result(self, shown: Family, found: dict[str, object]) -> LeakageResult:
+        common = {
+            "traces": self.traces,
+            "max_t": self.seen.max_t,
+            "threshold": self.limit,
+            "comparisons": self.seen.comparisons * self.looks,
+            "checkpoints": list(self.history),
+            "t_trace": figures.t_trace(shown),
+            "heat_map": figures.heat_map(shown, self.observers),
+            "notes": [*self.blank.notes, *_length_notes(self.seen)],
+        }
+        return self.blank.model_copy(update=common | found)
 
 
 def checkpoints(traces: int) -> list[int]:
@@ -31,77 +130,38 @@ def checkpoints(traces: int) -> list[int]:
     return [*(count for count in doubling if count < traces), traces]
 
 
-def judge(blank: LeakageResult, source: Source, traces: int) -> LeakageResult:
-    """``blank`` with its verdict and its figures. Only a confirmed leak ends the test early."""
-    counts, history = checkpoints(traces), []
+def judge(
+    blank: LeakageResult, source: TraceSource, traces: int, apart: int = 0, values: int = 1
+) -> Judged:
+    """``blank`` with its verdict and figures, for one of ``values`` fixed values.
+
+    Only a first-order leak ends the test early. After one of a higher order it goes on, as a lower
+    order may yet fail.
+    """
+    counts = checkpoints(traces)
     sums = source.sums(0, counts[0], traces)
+    history: tuple[Checkpoint, ...] = ()
+    leak: Judged | None = None
     for done, count in zip([counts[0], *counts], counts, strict=False):
         if done < count:
             sums.merge(source.sums(done, count, traces))
-        seen = Statistics.of(sums, len(source.observers))
-        comparisons = seen.comparisons * len(counts)
-        limit = statistics.threshold(comparisons)
-        history.append(Checkpoint(traces=count, max_t=seen.max_t, threshold=limit))
-        finding = None
-        if seen.max_t > limit:
-            fresh = Statistics.of(source.sums(count, 2 * count, 0), len(source.observers))
-            if finding := _confirm(seen, fresh, limit, source.observers):
-                break
-    figures = {
-        "traces": count,
-        "max_t": seen.max_t,
-        "threshold": limit,
-        "comparisons": comparisons,
-        "checkpoints": history,
-        "t_trace": _t_trace(seen.t),
-        "notes": [*blank.notes, *_length_notes(seen)],
-    }
-    return blank.model_copy(update=figures | (finding or _without_leak(sums, seen, limit, count)))
+        seen = Statistics.of(sums, apart)
+        look = Look(blank, source.observers, seen, count, values * len(counts), history)
+        history, lowest = look.history, leak.result.order if leak else sums.order + 2
+        if look.crosses(below_order=lowest):
+            lower = look.confirm(Statistics.of(source.sums(count, 2 * count, 0), apart))
+            leak = lower if lower and lower.result.order < lowest else leak
+        if leak and leak.result.order == 1:
+            break
+    return leak or look.conclude(sums.varies())
 
 
-def _confirm(
-    seen: Statistics, fresh: Statistics, limit: float, observers: list[str]
-) -> dict[str, Any] | None:
-    def repeated(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
-        """``first`` where it crosses and ``second`` agrees, and zero elsewhere."""
-        first, second = first[: len(second)], second[: len(first)]
-        return np.where((np.abs(first) > limit) & (second * np.sign(first) > CLASSIC), first, 0.0)
-
-    t, timing = (
-        repeated(seen.t, fresh.t),
-        float(np.abs(repeated(seen.lengths, fresh.lengths)).max()),
-    )
-    peaks = []
-    for observer in np.flatnonzero(t.any(axis=0)):
-        cycle = int(np.abs(t[:, observer]).argmax())
-        peaks.append(Peak(where=observers[observer], cycle=cycle, t=t[cycle, observer]))
-    peaks.sort(key=lambda peak: (-abs(peak.t), peak.cycle))
-    if timing:
-        return {
-            "verdict": "leak",
-            "timing_leak": True,
-            "max_t": timing,
-            "peaks": peaks[:_MOST_PEAKS],
-        }
-    return {"verdict": "leak", "peaks": peaks[:_MOST_PEAKS]} if peaks else None
-
-
-def _without_leak(sums: Sums, seen: Statistics, limit: float, traces: int) -> dict[str, Any]:
-    if seen.max_t > limit:
-        reason = (
-            "|t| crossed the threshold, and did not again on as many fresh traces. Run more traces."
-        )
-    elif not seen.t.size:
-        reason = f"no cycle was reached by {FEWEST_IN_CYCLE} traces of each group."
-    elif not sums.varies():
-        reason = (
-            "every trace had the same toggles, so the values may never have reached the design. "
-            "Check the steps, or observe each signal."
-        )
-    else:
-        effect = statistics.detectable_effect(limit, traces)
-        return {"verdict": "no-leak", "detectable_effect": effect}
-    return {"verdict": "inconclusive", "reason": reason}
+def _failing(confirmed: Family) -> tuple[int, ...]:
+    strength = np.abs(confirmed.t).max(axis=1, initial=0)
+    rows = np.flatnonzero(strength)
+    ranked = [*rows[:1], *rows[np.argsort(-strength[rows], kind="stable")][:_MOST_FAILING]]
+    cycles = (cycle for row in ranked for cycle in confirmed.cycles(int(row)))
+    return tuple(dict.fromkeys(cycle for cycle in cycles if cycle is not None))
 
 
 def _length_notes(seen: Statistics) -> list[str]:
@@ -111,21 +171,9 @@ def _length_notes(seen: Statistics) -> list[str]:
         f"Traces have {seen.shortest:,} to {seen.longest:,} cycles. "
         "Each cycle was tested over the traces that reach it."
     ]
-    if len(seen.t) < seen.longest:
+    if seen.tested < seen.longest:
         notes.append(
-            f"Cycles from {len(seen.t):,} on were not tested, as fewer than {FEWEST_IN_CYCLE} "
+            f"Cycles from {seen.tested:,} on were not tested, as fewer than {FEWEST_IN_CYCLE} "
             "traces of a group reach them."
         )
     return notes
-
-
-def _t_trace(t: NDArray[np.float64]) -> TTrace | None:
-    if not t.size:
-        return None
-    step = -(-len(t) // _MOST_POINTS)
-
-    def extremes(columns: NDArray[np.float64]) -> list[float]:
-        blocks = (columns[start : start + step].ravel() for start in range(0, len(t), step))
-        return [round(float(block[np.abs(block).argmax()]), 3) for block in blocks]
-
-    return TTrace(cycles_per_point=step, design=extremes(t[:, :1]), strongest=extremes(t))

@@ -1,6 +1,8 @@
 """A firmware image: what to load, and where its variables are."""
 
+import posixpath
 from dataclasses import dataclass
+from pathlib import Path
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
@@ -9,8 +11,9 @@ from elftools.elf.sections import SymbolTableSection
 
 from leakline.errors import InputError
 from leakline.store import Store, Tree
+from leakline.tools import runner, toolchain
 
-__all__ = ["ELF", "Image"]
+__all__ = ["ELF", "Image", "symbolise"]
 
 ELF = "firmware.elf"
 """The one file in a firmware's tree."""
@@ -61,3 +64,14 @@ class Image:
                 memory += bytes(max(0, end - len(memory)))
                 memory[start:end] = content
         return bytes(memory)
+
+
+def symbolise(folder: Path, address: int) -> tuple[str | None, str | None, int | None]:
+    """The function, the file and the line of an address, as far as the image in ``folder`` says."""
+    toolchain.ensure("clang")
+    command: list[str | Path] = [toolchain.program("llvm-addr2line"), "-f", "-e", ELF, hex(address)]
+    function, place, *_ = [*runner.run(command, cwd=folder).log.splitlines(), "??", "??"]
+    file, _, line = place.partition(" (")[0].rpartition(":")
+    if file in ("", "??") or not line.isdecimal():
+        return None if function == "??" else function, None, None
+    return function, posixpath.normpath(file), int(line) or None

@@ -5,11 +5,10 @@ from enum import IntEnum
 from pathlib import Path
 
 from leakline.errors import CheckError
-from leakline.sim.elf import ELF
+from leakline.sim.elf import symbolise
 from leakline.sim.program import Program
 from leakline.stages.sources import as_user_paths
 from leakline.store import Store
-from leakline.tools import runner, toolchain
 
 __all__ = ["explain"]
 
@@ -66,10 +65,6 @@ def explain(kind: int, details: Sequence[int], program: Program, store: Store) -
 
 def _place(folder: Path, address: int) -> str:
     """The address, with its function and its source line where the image tells them."""
-    toolchain.ensure("clang")
-    command: list[str | Path] = [toolchain.program("llvm-addr2line"), "-f", "-e", ELF, hex(address)]
-    function, line, *_ = [*runner.run(command, cwd=folder).log.splitlines(), "??", "??"]
-    if function == "??":
-        return hex(address)
-    known = not line.startswith("??") and not line.endswith(":0")
-    return f"{address:#x} in {function}" + (f", {as_user_paths(line)}" if known else "")
+    function, file, line = symbolise(folder, address)
+    where = f", {as_user_paths(file)}:{line}" if file and line else ""
+    return f"{address:#x} in {function}{where}" if function else hex(address)

@@ -9,7 +9,7 @@ from leakline.sim.program import NONE, Program, blob, table, words
 from leakline.sim.values import Layout
 from leakline.sim.wiring import Wiring
 
-__all__ = ["compile_processor"]
+__all__ = ["compile_processor", "fetch_port"]
 
 _CYCLE_LIMIT = 5_000_000
 
@@ -66,15 +66,22 @@ def compile_processor(
     )
 
 
+def fetch_port(bus: Bus, wiring: Wiring) -> str:
+    """The name of a bus's address port."""
+    return _port_name(bus, "addr", wiring) or ""
+
+
+def _port_name(bus: Bus, signal: str, wiring: Wiring) -> str | None:
+    spellings = (f"{bus.prefix}{signal}{suffix}" for suffix in ("", "_i", "_o"))
+    return bus.ports.get(signal) or next(filter(wiring.has, spellings), None)
+
+
 def _connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
     signals = [signal for signal in _SIGNALS[bus.protocol] if signal]
     for signal in bus.ports.keys() - signals:
         message = f'names "{signal}", which {bus.protocol} does not have.{suggest(signal, signals)}'
         raise InputError(message, (*at, "ports", signal))
-    names = {}
-    for signal in signals:
-        spellings = (f"{bus.prefix}{signal}{suffix}" for suffix in ("", "_i", "_o"))
-        names[signal] = bus.ports.get(signal) or next(filter(wiring.has, spellings), None)
+    names = {signal: _port_name(bus, signal, wiring) for signal in signals}
     writes = any(names.get(signal) for signal in _WRITING)
     ports = {}
     for signal, name in names.items():

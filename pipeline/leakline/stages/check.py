@@ -31,6 +31,8 @@ class Checked:
     """Of each run on ``stimulus``."""
     agreed: int
     """Runs whose outputs were compared with a vector or the reference."""
+    unread: tuple[str, ...]
+    """Inputs that firmware read whole in no run."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Check(Stage[Checked]):
             for run, expected in zip(runs, answers, strict=True):
                 self._compare(run, expected, "the reference", ("reference",))
             agreed += len(runs)
-        return Checked(tuple(run.cycles for run in runs), agreed)
+        unread = sorted(runs[0].unread.intersection(*(run.unread for run in runs)))
+        return Checked(tuple(run.cycles for run in runs), agreed, tuple(unread))
 
     def _unmasked(self, run: Run) -> dict[str, Data]:
         slots = self.simulator.program.inputs.slots

@@ -1,0 +1,153 @@
+"""From a failed test to the few lines of RTL, or instructions, that are to blame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from leakline.cause.source_map import SourceMap
+
+from leakline.cause import grouping
+from leakline.cause.drill import Drill, Drilled
+from leakline.cause.instructions import Attribute, FirmwareView
+from leakline.cluster import Cluster
+from leakline.leakage.experiment import LEAKAGE_CODE
+from leakline.leakage.shards import Shard
+from leakline.leakage.verdict import Judged
+from leakline.result import Peak, Source
+from leakline.stages.base import cache_key
+from leakline.stages.sources import Sources
+from leakline.store import Tree
+
+__all__ = ["Cause", "Inquiry"]
+
+_EARLIEST_CYCLES = 6
+_STRONGEST_CYCLES = 12
+_MOST_INSTRUCTIONS = 10
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Cause:
+    sources: list[Source]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    shard: Shard
+    """With the order that failed."""
+    traces: int
+    failing: tuple[int, ...]
+    peaks: tuple[Peak, ...]
+    sources: Sources
+    source_map: Tree
+    firmware: FirmwareView | None
+
+    @classmethod
+    def of(
+        cls,
+        shard: Shard,
+        judged: Judged,
+        sources: Sources,
+        source_map: Tree,
+        firmware: FirmwareView | None,
+    ) -> "Inquiry":
+        result = judged.result
+        pairs = result.points == 2
+        failed = replace(shard, order=1 if pairs else result.order, pairs=pairs)
+        return cls(
+            failed,
+            result.traces,
+            judged.failing,
+            tuple(result.peaks),
+            sources,
+            source_map,
+            firmware,
+        )
+
+    def run(self, cluster: Cluster, progress: Callable[[int, int], None]) -> Cause:
+        key = cache_key("Inquiry", self, ("clang",), ("cause/*.py", *LEAKAGE_CODE))
+        if (cause := cluster.recall(key, Cause)) is None:
+            progress(0, self.traces)
+            cluster.remember(key, cause := self._find(cluster, progress))
+        return cause
+
+    def _find(self, cluster: Cluster, progress: Callable[[int, int], None]) -> Cause:
+        places = SourceMap.read(cluster.store, self.source_map, self.sources)
+        drill = Drill(self.shard, cluster, progress)
+        drilled, notes = drill.run(self.failing, self.traces), []
+        found = (
+            self._by_cycle(drilled, places)
+            if self.firmware
+            else grouping.findings(places, drilled.leaks())
+        )
+        if not found and self.peaks:
+            found = [self._smallest_module(drilled, places)]
+            notes.append(
+                "No signal leaks alone. The leak is in the sum of several signals' toggles, "
+                "as when all shares of a value switch together."
+            )
+        if self.firmware:
+            job = Attribute(self.shard.simulator, self.shard.stimulus, self.firmware, tuple(found))
+            found = _by_instruction(cluster.run(job))
+        elif found and self._is_masked():
+            names = map(places.origin, drill.constants(found[0].cycle))
+            if registers := [name for name in names if places.is_register(name)]:
+                notes.append(_constant_note(registers, found[0].cycle))
+        return Cause(found, notes)
+
+    def _is_masked(self) -> bool:
+        slots = self.shard.simulator.program.inputs.slots
+        return self.shard.stimulus.randomness and any(s.shares > 1 or s.is_mask for s in slots)
+
+    def _by_cycle(self, drilled: Drilled, places: SourceMap) -> list[Source]:
+        """In a processor everything feeds everything, so each cycle has a source of its own."""
+        strength = np.abs(drilled.family.t).max(axis=1, initial=0)
+        rows = np.flatnonzero(strength > drilled.limit)
+        strongest = rows[np.argsort(-strength[rows], kind="stable")][:_STRONGEST_CYCLES]
+        chosen = sorted({*map(int, rows[:_EARLIEST_CYCLES]), *map(int, strongest)})
+        each = (grouping.findings(places, drilled.leaks(only=row)) for row in chosen)
+        return [max(found, key=lambda source: (source.downstream, abs(source.t))) for found in each]
+
+    def _smallest_module(self, drilled: Drilled, places: SourceMap) -> Source:
+        strong = [peak for peak in self.peaks if 2 * abs(peak.t) >= abs(self.peaks[0].t)]
+        peak = max(strong, key=lambda peak: (peak.where.count("."), abs(peak.t)))
+        rows = [
+            drilled.cycles.index(c) for c in (peak.cycle, peak.second_cycle) if c in drilled.cycles
+        ]
+        varying = np.flatnonzero(
+            drilled.varying[[row for row in rows if row < len(drilled.varying)]].any(axis=0)
+        )
+        inside = (drilled.names[column] for column in varying)
+        members = [
+            places.origin(n) for n in inside if any(name.startswith(f"{peak.where}.") for name in n)
+        ]
+        place = places.place(peak.where)
+        return Source(
+            signal=peak.where,
+            cycle=peak.cycle,
+            second_cycle=peak.second_cycle,
+            t=peak.t,
+            file=place and place.file,
+            line=place and place.line,
+            text=place and place.text,
+            others=members[:_MOST_NAMED],
+        )
+
+
+def _by_instruction(sources: list[Source]) -> list[Source]:
+    """The first to leak, and then each instruction's strongest cycle."""
+    ranked = [*sources[:1], *sorted(sources, key=lambda source: -abs(source.t))]
+    distinct: dict[tuple[int | None, int], Source] = {}
+    for source in ranked:
+        distinct.setdefault((source.pc, source.cycle if source.pc is None else 0), source)
+    return sorted(list(distinct.values())[:_MOST_INSTRUCTIONS], key=lambda source: source.cycle)
+
+
+def _constant_note(registers: list[str], cycle: int) -> str:
+    more = f" and {len(registers) - 3} more" if len(registers) > 3 else ""
+    return (
+        f"In cycle {cycle:,} these wide registers hold the same value in every trace: "
+        f"{', '.join(registers[:3])}{more}. If one is a PRNG or a mask, seed it afresh for each "
+        "trace in setup, or give it a warmup."
+    )

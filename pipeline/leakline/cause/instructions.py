@@ -1,0 +1,123 @@
+"""Which instruction a processor was working on in a cycle, and its line of firmware."""
+
+import fnmatch
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from leakline.errors import InputError, suggest
+from leakline.result import Instruction, Source
+from leakline.sim.elf import ELF, symbolise
+from leakline.sim.session import TRACED, Simulator, request
+from leakline.sim.stimulus import Stimulus
+from leakline.stages.base import Job, Workspace
+from leakline.stages.sources import as_user_paths
+from leakline.store import Tree
+from leakline.tools import runner, toolchain
+
+__all__ = ["Attribute", "FirmwareView"]
+
+_AT = ("drive", "pc")
+
+
+@dataclass(frozen=True)
+class FirmwareView:
+    image: Tree
+    sources: Tree | None
+    counters: tuple[tuple[str, str], ...]
+    """A pattern for signals, and the signal that has their instruction's address. The first wins."""
+    approximate: bool
+
+
+@dataclass(frozen=True)
+class Attribute(Job[list[Source]]):
+    """Gives each source its instruction, as a trace of the fixed group ran it."""
+
+    simulator: Simulator
+    stimulus: Stimulus
+    firmware: FirmwareView
+    sources: tuple[Source, ...]
+
+    def run(self, space: Workspace) -> list[Source]:
+        toolchain.ensure("clang")
+        generator = self.stimulus.generator(self.simulator.program)
+        trace = generator.groups(0, 256).index(0)
+        vcd = space.folder / "trace.vcd"
+        with vcd.open("wb") as file:
+            asked = request(TRACED, self.stimulus, generator.frames(trace, trace + 1))
+            self.simulator.write_waveform(space.store, asked, file)
+        return [self._attribute(source, vcd, space) for source in self.sources]
+
+    def _attribute(self, source: Source, vcd: Path, space: Workspace) -> Source:
+        paths = (source.signal, source.signal.partition(".")[2])
+        for pattern, counter in self.firmware.counters:
+            escaped = pattern.replace("[", "[[]")
+            if any(fnmatch.fnmatchcase(f"{path}.", f"{escaped}.*") for path in paths):
+                pc = _value_in(vcd, counter, source.cycle, self.simulator.program.period)
+                return source.model_copy(update={"pc": pc, **self._describe(pc, space)})
+        return source
+
+    def _describe(self, pc: int, space: Workspace) -> dict[str, object]:
+        folder = space.store.path(self.firmware.image)
+        command: list[str | Path] = [
+            toolchain.program("llvm-objdump"),
+            "-d",
+            "--no-show-raw-insn",
+            ELF,
+        ]
+        command += [f"--start-address={pc:#x}", f"--stop-address={pc + 4:#x}"]
+        listed = re.search(
+            rf"^ *{pc:x}:\s+(\S.*)", runner.run(command, cwd=folder).log, re.MULTILINE
+        )
+        function, file, line = symbolise(folder, pc)
+        text = None
+        if self.firmware.sources and file and line:
+            root = space.store.path(self.firmware.sources)
+            if (path := (root / file).resolve()).is_relative_to(root) and path.is_file():
+                lines = path.read_text(errors="replace").splitlines()
+                text = "".join(lines[line - 1 : line]).strip()[:200].replace("\0", "")
+        origin = Instruction(
+            function=function,
+            file=file and as_user_paths(file),
+            line=line,
+            text=text,
+            approximate=self.firmware.approximate,
+        )
+        return {"instruction": listed and " ".join(listed[1].split()), "firmware": origin}
+
+
+def _value_in(vcd: Path, signal: str, cycle: int, period: int) -> int:
+    """At the end of a cycle, in the one trace of a VCD from our own simulator."""
+    sliced = re.fullmatch(r"(.*)\[(\d+):(\d+)\]", signal)
+    name, high, low = (sliced[1], int(sliced[2]), int(sliced[3])) if sliced else (signal, 63, 0)
+    with vcd.open("rb") as file:
+        codes = dict(_declarations(file))
+        if name not in codes:
+            inner = (
+                path for path in codes if "." not in path or path.partition(".")[2] not in codes
+            )
+            raise InputError(f'has the pc "{name}", which is no signal.{suggest(name, inner)}', _AT)
+        ending, value = b" " + codes[name] + b"\n", 0
+        for line in file:
+            if line.startswith(b"#") and int(line[1:]) > (cycle + 1) * period:
+                break
+            if line.endswith(ending) and line.startswith(b"b"):
+                value = int(line[1 : -len(ending)], 2)
+    return value >> low & (1 << max(0, high - low + 1)) - 1
+
+
+def _declarations(lines: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
+    """Each path, with and without the top's name, and its identifier code."""
+    scopes: list[bytes] = []
+    for line in lines:
+        match line.split():
+            case [b"$scope", _, name, *_]:
+                scopes.append(name)
+            case [b"$upscope", *_]:
+                scopes.pop()
+            case [b"$var", _, _, code, name, *_]:
+                for start in (0, 1):
+                    yield b".".join([*scopes[start:], name]).decode(errors="replace"), code
+            case [b"$enddefinitions", *_]:
+                return
