@@ -10,6 +10,7 @@ from leakline import DEFAULT_SEED, evaluate, manifest
 from leakline.evaluation.build import Build
 from leakline.evaluation.steps import Steps
 from leakline.progress import ignore
+from leakline.sim.stimulus import Stimulus
 
 DESIGNS = Path(__file__).parent / "designs"
 ROOT = Path(__file__).parents[2]
@@ -73,13 +74,21 @@ class Project:
         """Runs C on PicoRV32."""
         self.write("main.c", '#include "leakline.h"\n' + textwrap.dedent(source))
         described = yaml.safe_load((DESIGNS / "picorv32.yml").read_text())
-        described["variants"]["cpu"] |= keys
+        cpu = described["variants"]["cpu"]
+        cpu |= keys | {"drive": cpu["drive"] | keys.get("drive", {})}
         return self.evaluate(yaml.safe_dump(described, sort_keys=False)).variants["cpu"]
 
     def simulator(self):
         loaded = manifest.load(self.manifest, self.folder)
         [variant] = loaded.variants.values()
         return Build(Steps(variant, self.cluster, ignore), loaded.repository).simulator()
+
+    def traces(self, count, stimulus=None):
+        """The runs of the one variant, and their samples for the whole design."""
+        stimulus = stimulus or Stimulus(DEFAULT_SEED)
+        with self.simulator().start(self.cluster.store) as session:
+            runs = list(session.run(stimulus, range(count)))
+            return runs, [t.samples[:, 0].tolist() for t in session.record(stimulus, range(count))]
 
     def worked(self):
         """The steps of the last evaluation that the cache did not answer."""

@@ -6,16 +6,10 @@ from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, verdicts
 from leakline.sim.stimulus import Stimulus
 
 
-def traces(project, stimulus, count):
-    with project.simulator().start(project.cluster.store) as session:
-        runs = list(session.run(stimulus, range(count)))
-        return runs, [t.samples[:, 0].tolist() for t in session.record(stimulus, range(count))]
-
-
 def test_a_sample_is_the_toggles_of_one_cycle(project):
     steps = [{"set": {"d": "x"}}, {"set": {"d": 0}}, {"cycles": 2}]
     project.describe("register", values={"x": BYTE}, drive={**CLOCKED, "steps": steps})
-    for run, samples in zip(*traces(project, Stimulus(1), 20), strict=True):
+    for run, samples in zip(*project.traces(20), strict=True):
         weight = run.inputs["x"].bit_count()
         assert samples == [2 + weight, 2 + 2 * weight, 2 + weight, 2]
 
@@ -23,7 +17,7 @@ def test_a_sample_is_the_toggles_of_one_cycle(project):
 def test_every_trace_starts_from_the_same_state(project):
     steps = [{"set": {"d": "x", "en": 1}}, {"set": {"en": 0}}, {"cycles": 1}, {"read": {"q": "q"}}]
     project.describe("gated", values={"x": BYTE, "q": BYTE}, drive={"clock": "clk", "steps": steps})
-    runs, samples = traces(project, Stimulus(1, constant=(("x", b"\x5b"),)), 5)
+    runs, samples = project.traces(5, Stimulus(1, constant=(("x", b"\x5b"),)))
     assert [run.outputs["q"] for run in runs] == [0x5B] * 5
     assert samples == [samples[0]] * 5
 
@@ -73,7 +67,7 @@ def test_share_layouts(project, layout, second):
             "steps": [{"set": {"d": "x.shares"}}, {"cycles": 1}, {"read": {"q": "y"}}],
         },
     )
-    for run in traces(project, Stimulus(1), 20)[0]:
+    for run in project.traces(20)[0]:
         assert (run.outputs["y"] ^ run.outputs["y"] >> int(second)) & 1 == run.inputs["x"] & 1
 
 

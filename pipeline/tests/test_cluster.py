@@ -7,15 +7,24 @@ import time
 
 import pytest
 from distributed import LocalCluster
-from pipeline_support import ADDER, Project
+from pipeline_support import Project
 
 from leakline import Cluster
 from leakline.errors import ToolError
 from leakline.tools import runner
 
-LONG = ADDER.replace("{fixed: {a: 0}, traces: 2000, expect: leak}", "{fixed: {a: 0}, traces: 9000}")
-LONG = LONG.replace("{a: {bits: 8}", "{a: {bits: 8, shares: 2}").replace("{a: a,", "{a: a.0,")
-LONG = LONG.replace("    vectors:\n      - {a: 1, b: 2, q: 3}\n", "")
+LONG = """\
+project: tests
+variants:
+  sum:
+    sources: [blocks.sv]
+    top: register
+    values: {x: {bits: 8, shares: 2}}
+    drive: {clock: clk, reset: {rst_n: 0}, steps: [{set: {d: x.0, e: x.1}}, {cycles: 1}]}
+    leakage:
+      first: {fixed: {x: 0}, traces: 9000, noise: 1.5}
+      second: {fixed: {x: 0}, traces: 3000, order: 2, points: 2, expect: leak}
+"""
 
 
 @pytest.fixture

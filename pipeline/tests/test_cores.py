@@ -110,7 +110,7 @@ def test_only_what_changed_is_built_again(project):
     assert project.worked() == set()
 
     project.evaluate(ADDER.replace("traces: 2000", "traces: 1500"), skip=[], seed=77)
-    assert project.worked() == {"leakage first"}
+    assert project.worked() == {"leakage first", "cause first"}
 
     project.write("blocks.sv", (project.folder / "blocks.sv").read_text().replace("a + b", "a - b"))
     assert project.evaluate(ADDER, seed=77).variants["sum"].status == "fail"

@@ -88,3 +88,44 @@ def test_an_unknown_march(project):
         "int main(void) {}", firmware={"sources": "main.c", "march": "rv32i_zzz"}
     )
     assert 'has the march "rv32i_zzz"' in problem(variant)[1]
+
+
+def test_a_finding_without_a_pc_signal_goes_by_the_fetches(project):
+    tests = {"t": {"fixed": {"data": 0}, "constant": {"key": 1}, "traces": 1000}}
+    variant = project.firmware(XOR.replace("BEFORE", "1"), values=VALUES, leakage=tests)
+    first = variant.leakage[0].sources[0]
+    assert (first.firmware.approximate, first.firmware.file) == (True, "main.c")
+
+
+def test_a_finding_names_the_load_of_the_secret(project):
+    tests = {"t": {"fixed": {"data": 0}, "constant": {"key": 1}, "traces": 1000}}
+    drive = {"pc": "dbg_insn_addr"}
+    variant = project.firmware(
+        XOR.replace("BEFORE", "1"), values=VALUES, leakage=tests, drive=drive
+    )
+    first = variant.leakage[0].sources[0]
+    assert first.instruction.startswith("lw ")
+    assert (first.firmware.function, first.firmware.text) == ("main", "result = round_key ^ data;")
+
+
+def test_back_to_back_runs_main_twice_and_observes_the_second(project):
+    source = """
+        LEAKLINE_VALUE uint32_t data, result;
+        static volatile uint32_t last;
+        int main(void) {
+          leakline_start(); result = last; leakline_stop();
+          last = data;
+          return 0;
+        }
+    """
+    values = {"data": {**WORD, "output": False}, "result": {**WORD, "output": True}}
+    test = {"fixed": {"data": 0}, "traces": 1000}
+    variant = project.firmware(source, values=values, leakage={"t": {**test, "back_to_back": True}})
+    assert verdicts(variant) == {"t": "leak"}
+
+
+def test_a_fixed_value_that_the_firmware_never_reads_is_an_error(project):
+    source = XOR.replace("BEFORE", "1").replace("key, data", "key, spare, data")
+    tests = {"t": {"fixed": {"spare": 0}, "traces": 1000}}
+    variant = project.firmware(source, values=VALUES | {"spare": WORD}, leakage=tests)
+    assert 'does not read all shares of "spare"' in problem(variant)[1]

@@ -1,6 +1,5 @@
 """The designs in hw/, on their real cores."""
 
-import pytest
 from pipeline_support import ROOT, problem, verdicts
 
 from leakline import evaluate
@@ -35,8 +34,33 @@ def test_an_instruction_that_the_core_lacks_traps_at_its_line(project):
     assert "sw/aes/zkne.c:" in message
 
 
-def test_opentitan_is_right_and_leaks_without_masks(cluster):
-    plain, masked = evaluate(ROOT / "hw/opentitan_aes", cluster, skip=["ppa"]).variants.values()
-    assert (plain.metrics["cycles"], masked.metrics["cycles"]) == (12, 56)
-    assert masked.metrics["speedup"] == pytest.approx(12 / 56)
-    assert verdicts(plain)["first-order"] == verdicts(masked)["no-randomness"] == "leak"
+def imported(project, design, variant, changes):
+    text = (
+        f"project: it\nimports: [{{manifest: {ROOT / design}, variants: {{{variant}: {changes}}}}}]"
+    )
+    return project.evaluate(text, root=None).variants[variant]
+
+
+def test_the_findings_for_ttable_are_instructions_of_its_firmware(project):
+    changes = "{baseline: null, attacks: null, leakage: {key: null}}"
+    [test] = imported(project, "hw/zkne", "ttable", changes).leakage
+    assert len(test.sources) > 3
+    for source in test.sources:
+        assert source.instruction
+        assert source.file.endswith(".sv")
+        assert source.firmware.file.startswith("sw/aes/")
+        assert not source.firmware.approximate
+
+
+def test_opentitan_plain_is_right_and_leaks(project):
+    plain = imported(project, "hw/opentitan_aes", "plain", "{}")
+    assert (plain.status, plain.metrics["cycles"], plain.outputs_checked) == ("pass", 12, 208)
+    assert verdicts(plain) == {"first-order": "leak", "key": "leak"}
+
+
+def test_opentitan_masked_leaks_only_without_randomness(project):
+    one = "{fixed: {plaintext: da39a3ee5e6b4b0d3255bfef95601890}}"
+    changes = f"{{baseline: null, leakage: {{key: null, first-order: {one}}}}}"
+    masked = imported(project, "hw/opentitan_aes", "masked", changes)
+    assert (masked.metrics["cycles"], masked.leakage[0].traces) == (56, 20_000)
+    assert verdicts(masked) == {"first-order": "no-leak", "no-randomness": "leak"}

@@ -1,7 +1,7 @@
 """Whole leakage tests on circuits whose leakage is known."""
 
 import pytest
-from pipeline_support import BYTE, CASES, CLOCKED, SHARED, problem, verdicts
+from pipeline_support import CASES, CLOCKED, SHARED, problem, verdicts
 
 from leakline import evaluate
 
@@ -61,13 +61,14 @@ def test_a_length_that_depends_on_the_secret_is_a_timing_leak(project):
 
 
 def test_a_design_that_is_wrong_only_on_the_fixed_value_does_not_pass(project):
-    project.write("model.py", "def same(x, y):\n    return 0 if x == 0xABCD else y\n")
-    steps = [{"set": {"d": "x.0[7:0]", "e": "y"}}, {"cycles": 1}, {"read": {"r": "r"}}]
+    project.write("model.py", "def low(x):\n    return 0 if x == 0xABCD else x & 0xFF\n")
+    steps = [{"set": {"d": "x.0[7:0]", "e": "x.1[7:0]"}}, {"cycles": 1}]
+    steps += [{"read": {"q": "y.0", "r": "y.1"}}]
     variant = project.block(
         "register",
-        values={"x": {"bits": 16, "shares": 2}, "y": BYTE, "r": BYTE},
+        values={"x": {"bits": 16, "shares": 2}, "y": SHARED},
         drive={**CLOCKED, "steps": steps},
-        reference="model.py:same",
+        reference="model.py:low",
         leakage={"t": {"fixed": {"x": 0xABCD}, "traces": 1000}},
     )
     assert problem(variant)[0] == "check"
@@ -80,5 +81,8 @@ def test_the_gadgets_give_their_known_verdicts(cluster):
     tests = [test for variant in result.variants.values() for test in variant.leakage]
     assert len(tests) == 20
     for test in tests:
-        supported = test.model == "toggles" and test.order == 1
+        supported = test.model == "toggles"
         assert test.verdict == (test.expect if supported else "inconclusive")
+    assert result.variants["three-shares"].leakage[2].order == 3
+    [finding] = result.variants["shares-in-a-row"].leakage[0].sources
+    assert (finding.signal, finding.file, finding.line) == ("one_register.d", "gadgets.v", 9)

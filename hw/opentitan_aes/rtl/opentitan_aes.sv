@@ -9,7 +9,8 @@
 // Without Masked, share 0 is the value: share 1 and entropy_i are ignored, and ciphertext1_o is 0.
 
 module opentitan_aes #(
-  parameter bit Masked = 1'b1  // 1: two shares and DOM S-boxes. 0: one share and table S-boxes
+  parameter bit Masked    = 1'b1,  // 1: two shares and DOM S-boxes. 0: one share and table S-boxes
+  parameter bit StockPrng = 1'b0   // 1: OpenTitan's default wiring of the masking PRNG, which leaks
 ) (
   input  logic         clk_i,
   input  logic         rst_ni,
@@ -34,6 +35,11 @@ module opentitan_aes #(
   import aes_pkg::*;
 
   localparam int NumShares = Masked ? 2 : 1;
+
+  // Which bit of an LFSR each bit of the PRNG's output is. A byte feeds one S-box, which sees the
+  // same LFSR again after two steps, and in the next round after four. In this order the 24 bits
+  // that it gets at those three times are linearly independent. README.md has the reason.
+  localparam mskg_chunk_lfsr_perm_t PrngOrder = 160'hc403369d1fb9744e8192ddaaf5093c8b86bf1a99;
 
   // The core numbers bytes from the least significant, and keeps its state by rows.
   function automatic logic [127:0] reverse_bytes(logic [127:0] block);
@@ -72,10 +78,11 @@ module opentitan_aes #(
   end
 
   aes_cipher_core #(
-    .AES192Enable(1'b0),
-    .Masking     (Masked),
-    .SBoxImpl    (Masked ? SBoxImplDom : SBoxImplLut),
-    .EntropyWidth($bits(entropy_i))
+    .AES192Enable            (1'b0),
+    .Masking                 (Masked),
+    .SBoxImpl                (Masked ? SBoxImplDom : SBoxImplLut),
+    .EntropyWidth            ($bits(entropy_i)),
+    .RndCnstMskgChunkLfsrPerm(StockPrng ? RndCnstMskgChunkLfsrPermDefault : PrngOrder)
   ) u_cipher (
     .clk_i,
     .rst_ni,

@@ -63,7 +63,7 @@ class Drill:
     def __init__(
         self, shard: Shard, cluster: Cluster, progress: Callable[[int, int], None]
     ) -> None:
-        """``shard`` has the order that failed. Noise would only blur the picture, and is left out."""
+        """``shard`` has the order that failed. Noise would only blur the picture."""
         self._shard = replace(shard, view=replace(shard.view, granularity="signal", noise=0))
         self._cluster, self._progress = cluster, progress
         signals = cluster.run(Survey(self._at_cycles(()))).signals
@@ -90,7 +90,7 @@ class Drill:
         return Drilled(names, shard.view.cycles or (), family, limit, varying)
 
     def constants(self, cycle: int) -> list[Names]:
-        """The wide signals that hold one and the same busy value in all traces, the widest first."""
+        """The wide signals that hold the same busy value in all traces, the widest first."""
         shard = self._at_cycles((cycle,))
         view = replace(shard.view, weight=True, excluded=())
         few = replace(shard, view=view, order=1, pairs=False, stop=_TRACES_FOR_CONSTANTS)
@@ -114,7 +114,7 @@ class Drill:
         return replace(self._shard, view=replace(self._shard.view, cycles=cycles))
 
     def _choose(self, failing: Sequence[int]) -> tuple[int, ...]:
-        """As many as memory allows: the first to fail, the strongest, and then all from the start."""
+        """As many as memory allows: the first to fail, the strongest, then all from the start."""
         if self._shard.pairs:
             return tuple(sorted(failing[:_FEWEST_CYCLES]))
         columns = _FIRST_ORDER_COLUMNS if self._shard.order == 1 else _HIGHER_ORDER_COLUMNS

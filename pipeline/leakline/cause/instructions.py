@@ -26,7 +26,7 @@ class FirmwareView:
     image: Tree
     sources: Tree | None
     counters: tuple[tuple[str, str], ...]
-    """A pattern for signals, and the signal that has their instruction's address. The first wins."""
+    """Patterns for signals, each with the signal that has their pc. The first match wins."""
     approximate: bool
 
 

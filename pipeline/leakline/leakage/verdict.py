@@ -65,7 +65,7 @@ class Look:
         return max(map(largest, (self.seen.lengths, *tables))) > self.limit
 
     def confirm(self, fresh: Statistics) -> Judged | None:
-        """The leak of the lowest order that ``fresh`` shows at the same point with the same sign."""
+        """The lowest-order leak that ``fresh`` shows at the same point with the same sign."""
 
         def repeated(first: Table, second: Table) -> Table:
             first, second = first[: len(second)], second[: len(first)]

@@ -65,3 +65,25 @@ module quitter (input clk, input [7:0] d, output logic [7:0] q);
     if (q != 0) $fatal(1, "I give up");
   end
 endmodule
+
+// One half unmasks its input, and the other does not.
+module halves (input clk, rst_n, input [7:0] d, e, output [7:0] q, r);
+  logic [7:0] joined;
+  assign joined = d ^ e;
+  register u_bad (.clk, .rst_n, .d(joined), .e(8'h00), .q, .r());
+  register u_good (.clk, .rst_n, .d, .e(8'h00), .q(r), .r());
+endmodule
+
+// Masks its input with a PRNG that is seeded only on request.
+module remasker (input clk, rst_n, load, input [31:0] seed, input [7:0] d, e, output logic [7:0] q);
+  logic [31:0] state;
+  always_ff @(posedge clk) begin
+    state <= !rst_n ? 32'h5a3c_96e1 : load ? seed : {state[30:0], state[31] ^ state[21]};
+    q <= d ^ state[7:0] ^ e;
+  end
+endmodule
+
+// Counts the rising edges of a second clock.
+module domains (input clk, other, rst_n, output logic [7:0] q);
+  always_ff @(posedge other or negedge rst_n) q <= !rst_n ? '0 : q + 8'd1;
+endmodule
