@@ -14,7 +14,7 @@ EXTENSION := pipeline/leakline/_native.abi3.so
 RUST_SOURCES := $(shell find pipeline/native -name target -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-containers bench clean libraries
+.PHONY: run serve lint sim synth test test-containers bench calibration clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -45,6 +45,9 @@ test-containers: $(DEV) $(EXTENSION)
 
 bench: $(DEV) $(EXTENSION)
 	$(BIN)/python pipeline/benchmarks/main.py $(ARGS)
+
+calibration: $(EXTENSION)
+	$(BIN)/python pipeline/studies/calibration.py
 
 # Leaves the toolchain and the stage cache, which are in the user's cache folder.
 clean:
