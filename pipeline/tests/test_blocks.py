@@ -104,3 +104,14 @@ def test_speedup_is_per_operation_and_budgets_are_judged(project):
     assert (variant.metrics["speedup"], variant.metrics["area_overhead_pct"]) == (0.5, 0)
     assert [budget.state for budget in variant.budgets] == ["broken", "held", "held", "skipped"]
     assert (variant.status, result.exit_status) == ("fail", 1)
+
+
+def test_unpacked_structs_are_restored_and_observed(project):
+    variant = project.block(
+        "records",
+        values={"x": BYTE, "q": BYTE},
+        drive={"clock": "clk", "steps": [{"set": {"d": "x"}}, {"cycles": 1}, {"read": {"q": "q"}}]},
+        vectors=[{"x": 5, "q": 5}],
+        leakage={"t": {"fixed": {"x": 0}, "traces": 1000, "scope": "table_q"}},
+    )
+    assert (verdicts(variant), variant.unobserved) == ({"t": "leak"}, [])

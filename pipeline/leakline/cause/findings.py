@@ -128,9 +128,9 @@ class Inquiry:
             cycle=peak.cycle,
             second_cycle=peak.second_cycle,
             t=peak.t,
-            file=place and place.file,
-            line=place and place.line,
-            text=place and place.text,
+            file=place.file if place else None,
+            line=place.line if place else None,
+            text=place.text if place else None,
             others=members[:_MOST_NAMED],
         )
 

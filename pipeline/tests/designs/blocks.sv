@@ -87,3 +87,10 @@ endmodule
 module domains (input clk, other, rst_n, output logic [7:0] q);
   always_ff @(posedge other or negedge rst_n) q <= !rst_n ? '0 : q + 8'd1;
 endmodule
+
+module records (input clk, input [7:0] d, output [7:0] q);
+  typedef struct {logic [7:0] sum; logic seen;} record_t;
+  record_t table_q[2];
+  always_ff @(posedge clk) table_q[1] <= '{sum: table_q[1].sum + d, seen: 1'b1};
+  assign q = table_q[1].sum;
+endmodule
