@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
+import sys
 from pathlib import Path
 
 from leakline.cli.arguments import natural, positive
@@ -72,6 +74,8 @@ def _run(args: argparse.Namespace) -> int:
     from leakline.report.terminal import print_result
 
     _check_writable(args.out)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
+        sys.stdout.reconfigure(encoding="utf-8" if args.json else None, errors="replace")
     errors = Console(stderr=True)
     cluster = Cluster.connect(args.scheduler) if args.scheduler else Cluster.local(args.workers)
     with cluster, ProgressDisplay(errors) as display:
