@@ -34,10 +34,10 @@ def test_json_is_alone_on_standard_output_and_a_report_is_written(project):
 
 def test_results_are_printed_where_the_locale_has_only_ascii(project, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    project.write("leakline.yml", ADDER.replace("top:", "tpo:"))
+    project.write("leakline.yml", ADDER.replace("top:", "töp:"))
     done = leakline(project.folder, "run")
     assert done.returncode == 2
-    assert 'Did you mean "top"?' in done.stdout
+    assert 'the unknown key "t?p"' in done.stdout
 
 
 def test_what_was_skipped_is_marked(project):
