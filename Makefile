@@ -11,10 +11,10 @@ CARGO := $(BIN)/python pipeline/setup/rust_toolchain.py
 FUSESOC := tools=$$($(BIN)/leakline env) && eval "$$tools" && $(BIN)/fusesoc
 
 EXTENSION := pipeline/leakline/_native.abi3.so
-RUST_SOURCES := $(shell find pipeline/native -name target -prune -o -type f -print)
+RUST_SOURCES := $(shell find pipeline/native \( -name target -o -name fuzz \) -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-containers bench calibration clean libraries
+.PHONY: run serve lint sim synth test test-containers bench calibration fuzz clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -48,6 +48,10 @@ bench: $(DEV) $(EXTENSION)
 
 calibration: $(EXTENSION)
 	$(BIN)/python pipeline/studies/calibration.py
+
+# Needs `cargo install cargo-fuzz`. A failing input is left in pipeline/native/fuzz/artifacts.
+fuzz: $(DEV)
+	$(CARGO) fuzz run --sanitizer none vcd -- -dict=fuzz/vcd.dict -max_total_time=120 -timeout=10 $(ARGS)
 
 # Leaves the toolchain and the stage cache, which are in the user's cache folder.
 clean:

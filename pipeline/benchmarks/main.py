@@ -6,12 +6,14 @@ Exits with 1 if a target is missed. docs/benchmarks.md has the method.
 import argparse
 import sys
 
+import reader
 import scaling
 import vcd_path
 
 BENCHMARKS = {
     "overhead": vcd_path.overhead,
     "vcdvcd": vcd_path.against_vcdvcd,
+    "reader": reader.against_pywellen,
     "workers": scaling.workers,
     "memory": scaling.memory,
 }

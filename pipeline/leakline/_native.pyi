@@ -4,7 +4,7 @@ Reading raises EOFError when the stream ends early, TimeoutError when it goes si
 when it is too large and ValueError when it is malformed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import final
 
@@ -81,3 +81,36 @@ class Recorder:
         """The next trace as native 32-bit words, or None if the simulator reports a fault."""
     def accumulate(self, sums: Sums, first: int, groups: bytes) -> None:
         """Add one trace for each byte of ``groups``, or fewer if the simulator reports a fault."""
+
+@final
+class Waveform:
+    """Any simulator's VCD. The methods below ``start`` need it to have been called."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None: ...
+    def scopes(self) -> list[str]: ...
+    def names(self) -> list[tuple[str, int, int]]:
+        """Each path, with the number and the width of its signal."""
+    def start(
+        self,
+        *,
+        granularity: str,
+        scope: Sequence[str],
+        clock: int | None,
+        trigger: int | None,
+        while_high: bool,
+        weight: bool,
+        most_samples: int,
+    ) -> None: ...
+    def next_trace(self) -> bytes | None:
+        """Native 32-bit words, cycle after cycle."""
+    def observers(self) -> list[str]: ...
+    def unmatched(self) -> list[str]: ...
+    def observed_signals(self) -> int: ...
+    def tally(self) -> tuple[int, int, int, int]:
+        """Toggles, those of them in no trace, rising clock edges and unknown bits."""
+    def cut_at_line(self) -> int | None: ...
+    def backwards(self) -> tuple[int, int, int] | None:
+        """The first line on which time runs backwards, the time before, and the time there."""
+
+def fst_to_vcd(path: str, names: bytes | None, write: Callable[[bytes], object]) -> bool:
+    """Whether the file was whole. A damaged one may end the process."""

@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from leakline.cli import run, setup, waveform
+from leakline.cli import export, run, setup, traces, waveform
 from leakline.errors import EXIT_STATUS, LeaklineError
 
 __all__ = ["main"]
@@ -29,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     run.register(commands)
     waveform.register(commands)
+    traces.register(commands)
+    export.register(commands)
     for plug_in in importlib.metadata.entry_points(group="leakline.commands"):
         plug_in.load()(commands)
     setup.register(commands)

@@ -13,6 +13,7 @@ mod stimulus;
 mod sums;
 pub mod vcd;
 mod view;
+pub mod waveform;
 
 pub use error::{Error, Result};
 pub use observers::{Granularity, Observers, Selection};

@@ -3,6 +3,7 @@
 mod recorder;
 mod stimulus;
 mod sums;
+mod waveform;
 
 use leakline_core::{Error, Granularity, Group};
 use pyo3::exceptions::{PyEOFError, PyMemoryError, PyValueError};
@@ -42,4 +43,6 @@ mod _native {
     use super::stimulus::Stimulus;
     #[pymodule_export]
     use super::sums::Sums;
+    #[pymodule_export]
+    use super::waveform::{Waveform, fst_to_vcd};
 }

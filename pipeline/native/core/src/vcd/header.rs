@@ -104,6 +104,8 @@ pub fn parse<R: Read>(input: &mut Input<R>) -> Result<(Header, Identifiers)> {
                 input.words_to_end()?;
                 return Ok((header, identifiers));
             }
+            // GTKWave's converters turn a scope without a name into `$scope module $end $end`.
+            b"$end" => {}
             [b'$', ..] => drop(input.words_to_end()?),
             other => {
                 let what = format!("expected a declaration such as $var, got {}", quoted(other));

@@ -17,12 +17,14 @@ pub struct Input<R> {
     pub position: usize,
     pub end: usize,
     pub line: u64,
+    /// The stream ended in the last token, which may therefore be incomplete.
+    pub ended_in_token: bool,
 }
 
 impl<R: Read> Input<R> {
     pub fn new(source: R) -> Self {
         let buffer = vec![0; CHUNK + 2 * MARGIN];
-        Self { source, buffer, position: MARGIN, end: MARGIN, line: 1 }
+        Self { source, buffer, position: MARGIN, end: MARGIN, line: 1, ended_in_token: false }
     }
 
     /// The next run of characters between white space, or `None` at the end of the stream.
@@ -47,6 +49,7 @@ impl<R: Read> Input<R> {
             }
             length += unseen.len();
             if !self.refill()? {
+                self.ended_in_token = true;
                 break;
             }
         }

@@ -14,6 +14,7 @@ use std::io::Read;
 
 pub use header::{Header, Name, Scope};
 use input::Input;
+pub use state::Level;
 use state::State;
 
 use crate::Result;
@@ -59,6 +60,26 @@ impl<R: Read> Reader<R> {
     /// How many bits of the values read so far were neither 0 nor 1.
     pub fn unknown_bits(&self) -> u64 {
         self.state.unknown_bits
+    }
+
+    /// The present state of a signal's least significant bit.
+    pub fn level(&self, signal: usize) -> Level {
+        self.state.level_of(signal)
+    }
+
+    /// Whether any signal has been given a value yet.
+    pub fn has_values(&self) -> bool {
+        self.state.has_values
+    }
+
+    /// The line that is being read, counted from 1.
+    pub fn line(&self) -> u64 {
+        self.input.line
+    }
+
+    /// Whether the stream ended with no white space after its last word, as one cut in mid-line does.
+    pub fn ended_in_word(&self) -> bool {
+        self.input.ended_in_token
     }
 
     /// Adds the number of each signal's bits that are now 1 to its slot in `counts`.

@@ -30,12 +30,18 @@ pub struct State {
     unknown: Vec<u32>,
     identifiers: Identifiers,
     pub unknown_bits: u64,
+    /// A first value always comes through [`Self::change`], which sets this.
+    pub has_values: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// The state of one bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
+    /// 0 or L.
     Low,
+    /// 1 or H.
     High,
+    /// Any other state, or none yet.
     Unknown,
 }
 
@@ -77,13 +83,31 @@ impl State {
             by_short_code[index] = signal as u32;
         }
         let (ones, unknown) = (vec![0; words as usize], vec![u32::MAX; words as usize]);
-        Self { signals, by_short_code, ones, unknown, identifiers, unknown_bits: 0 }
+        Self {
+            signals,
+            by_short_code,
+            ones,
+            unknown,
+            identifiers,
+            unknown_bits: 0,
+            has_values: false,
+        }
     }
 
     pub fn route(&mut self, slots: &[u32]) {
         assert_eq!(slots.len(), self.signals.len(), "one slot for each signal");
         for (signal, &slot) in self.signals.iter_mut().zip(slots) {
             signal.slot = slot;
+        }
+    }
+
+    /// The state of a signal's least significant bit.
+    pub fn level_of(&self, signal: usize) -> Level {
+        let word = self.signals[signal].offset as usize;
+        match (self.unknown[word] >> 31, self.ones[word] >> 31) {
+            (0, 0) => Level::Low,
+            (0, _) => Level::High,
+            _ => Level::Unknown,
         }
     }
 
@@ -126,6 +150,7 @@ impl State {
         let count = &mut counts[signal.slot as usize];
         *count = count.wrapping_add(toggles);
         self.unknown_bits += u64::from(unknown_bits);
+        self.has_values = true;
         signal.plain_code =
             short_code(identifier).filter(|_| unknown_bits == 0).unwrap_or(Signal::IRREGULAR);
         Ok(())

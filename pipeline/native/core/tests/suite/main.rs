@@ -5,6 +5,7 @@ mod malformed;
 mod observers;
 mod pipe;
 mod recorder;
+mod sampler;
 mod simulators;
 mod stimulus;
 mod sums;

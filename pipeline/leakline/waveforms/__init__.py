@@ -1,0 +1,1 @@
+"""Traces from other simulators' waveforms, their verdict, and traces for other tools."""
