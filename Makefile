@@ -51,7 +51,8 @@ calibration: $(EXTENSION)
 
 # Needs `cargo install cargo-fuzz`. A failing input is left in pipeline/native/fuzz/artifacts.
 fuzz: $(DEV)
-	$(CARGO) fuzz run --sanitizer none vcd -- -dict=fuzz/vcd.dict -max_total_time=120 -timeout=10 $(ARGS)
+	$(CARGO) fuzz run --sanitizer none vcd -- -dict=fuzz/vcd.dict -len_control=0 -max_len=1024 \
+		-max_total_time=120 -timeout=10 $(ARGS)
 
 # Leaves the toolchain and the stage cache, which are in the user's cache folder.
 clean:

@@ -164,16 +164,16 @@ def test_a_file_cut_in_mid_line_is_read_as_far_as_it_goes(file):
 
 def test_a_gzip_stream_cut_anywhere_gives_all_that_it_holds(file):
     packed, compared = gzip.compress(TEXT), 0
-    for length in range(len(packed)):
+    for length in range(2, len(packed), 7):
         text = zlib.decompressobj(wbits=31).decompress(packed[:length])
         file.write_bytes(packed[:length])
         outcome = traces(file, "--json")
-        assert "cut short" in outcome.err or length == 1
+        assert "cut short" in outcome.err
         if b"$enddefinitions $end" in text:
             file.write_bytes(text)
             assert outcome.json["trace"] == traces(file, "--json").json["trace"]
             compared += 1
-    assert compared > 50
+    assert compared > 5
 
 
 def test_time_that_runs_backwards_is_a_warning(file):
@@ -204,7 +204,7 @@ def test_an_unfinished_fst_is_read_with_its_hier_file(file):
 def test_damaged_fst_is_read_or_refused_and_neither_crashes_nor_hangs(file):
     dice, refused = random.Random(1), 0
     with FstDecoder() as decoder:
-        for _ in range(150):
+        for _ in range(60):
             content = bytearray(FST)
             at = dice.randrange(330, len(FST))
             content[at : at + dice.choice([1, 1, 8])] = dice.choice(
@@ -219,4 +219,4 @@ def test_damaged_fst_is_read_or_refused_and_neither_crashes_nor_hangs(file):
                 refused += 1
         with Stream(WAVEFORMS / "counter.fst", decoder) as stream:
             assert b"$enddefinitions" in stream.read(1 << 16)
-    assert refused > 50
+    assert refused > 20

@@ -9,15 +9,18 @@ use libfuzzer_sys::fuzz_target;
 
 /// Half of the inputs start with these, and so reach the changes at once.
 const DECLARATIONS: &[u8] = b"$scope module top $end $var wire 1 c clk $end $var wire 1 t go $end \
-    $scope module sub $end $var wire 1 ! a $end $var wire 32 ## b $end $var wire 70 www w $end \
+    $scope module sub $end $var wire 1 ! a $end $var wire 32 ## b $end $var wire 70 w! w $end \
     $var wire 5 long l $end $var wire 1 c clk $end $var real 64 & r $end $enddefinitions $end\n";
+/// Such a code needs a table of megabytes, which takes longer to clear than the rest to run.
+const THREE_CHARACTERS: &[u8] = b"$var wire 1 ww! three $end ";
 /// Wider signals are only slower.
 const WIDEST: u32 = 1 << 12;
 
 fuzz_target!(|data: &[u8]| {
     let Some((&flags, rest)) = data.split_first() else { return };
     let flag = |bit: u8| flags >> bit & 1 == 1;
-    let text = [if flag(0) { DECLARATIONS } else { b"" }, rest].concat();
+    let seldom = if flag(6) && flag(7) { THREE_CHARACTERS } else { b"" };
+    let text = if flag(0) { [seldom, DECLARATIONS, rest].concat() } else { rest.to_vec() };
     let Ok((reader, header)) = Reader::new(&text[..]) else { return };
     if header.widths.iter().any(|&width| width > WIDEST) {
         return;
