@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import trsfile
-from waveform_support import refusal, traces, write_operations
+from pipeline_support import ADDER
+from waveform_support import command, refusal, traces, write_operations
 
 from leakline.waveforms.export import Exported, Exporter
 
@@ -67,3 +68,17 @@ def test_a_failure_leaves_the_old_file(tmp_path, name):
 def test_an_unknown_format_is_refused(tmp_path):
     vcd = write_operations(tmp_path / "a.vcd", [[(1, 0)]])
     assert refusal(vcd, "--export", "t.csv") == "t.csv: expected a name that ends in .npz or .trs."
+
+
+def test_export_writes_a_test_s_own_traces_with_their_inputs(project):
+    project.write("leakline.yml", ADDER)
+    out = project.folder / "t.npz"
+    outcome = command("export", project.manifest, "--traces", 300, "--out", out)
+    assert (outcome.status, outcome.out) == (0, f"{out}: 300 traces\n")
+    with np.load(out) as stored:
+        a, b, groups = stored["input_a"][:, 0], stored["input_b"][:, 0], stored["groups"]
+        assert not a[groups == 0].any()
+        assert a[groups == 1].any()
+        # The ports and the sum all rise from 0, and every other toggle is the same in each trace.
+        weights = sum(np.bitwise_count(value).astype(int) for value in (a, b, a + b))
+        assert len(set(stored["traces"].sum(axis=1) - weights)) == 1

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from leakline.cause.grouping import Leak
 from numpy.typing import NDArray
 
 from leakline._native import Sums
+from leakline.cause.grouping import Leak
 from leakline.cluster import Cluster
 from leakline.leakage import statistics
 from leakline.leakage.shards import Acquisition, Shard

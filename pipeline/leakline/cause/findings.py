@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from leakline.cause.source_map import SourceMap
 
 from leakline.cause import grouping
 from leakline.cause.drill import Drill, Drilled
 from leakline.cause.instructions import Attribute, FirmwareView
+from leakline.cause.source_map import SourceMap
 from leakline.cluster import Cluster
 from leakline.leakage.experiment import LEAKAGE_CODE
 from leakline.leakage.shards import Shard

@@ -11,7 +11,7 @@ from pathlib import Path
 from leakline.cli.arguments import natural, positive
 from leakline.errors import InputError
 
-__all__ = ["register"]
+__all__ = ["check_writable", "register"]
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -73,7 +73,7 @@ def _run(args: argparse.Namespace) -> int:
     from leakline.report.html import render_report
     from leakline.report.terminal import print_result
 
-    _check_writable(args.out)
+    check_writable(args.out)
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
         sys.stdout.reconfigure(encoding="utf-8" if args.json else None, errors="replace")
     errors = Console(stderr=True)
@@ -103,7 +103,7 @@ def _run(args: argparse.Namespace) -> int:
     return result.exit_status
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     """Before the run, not after it."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
+import io
 import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from leakline.cli.run import _check_writable
+from leakline.cli.run import check_writable
 from leakline.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ def _traces(args: argparse.Namespace) -> int:
         raise InputError(f"--{stray[0]} is for a leakage test, which needs --labels.")
     if args.while_high and args.trigger is None:
         raise InputError("--while-high needs --trigger.")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
+        sys.stdout.reconfigure(errors="replace")
     files = expand(args.files)
     labels = Labels.read(args.labels, files, args.trigger is None) if args.labels else None
     sampling = Sampling(
@@ -111,7 +114,7 @@ def _test(args: argparse.Namespace, files: list[Path], sampling: Sampling, label
     from leakline.waveforms.verdict import MOST_SAMPLES, Halves, Test, assess
 
     out = args.out or Path("leakline-out")
-    _check_writable(out)
+    check_writable(out)
     sampling = dataclasses.replace(
         sampling, granularity=args.granularity or "module", most_samples=MOST_SAMPLES
     )

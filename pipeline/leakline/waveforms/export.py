@@ -102,7 +102,9 @@ class Exporter:
                     member.writelines(rows)
 
             array("traces", "u4", (max(self._lengths),), map(self._padded, self._traces()))
-            array("lengths", "u4", (), (np.uint32(len(t.samples)).data for t in self._traces()))
+            array(
+                "lengths", "u4", (), (np.uint32(len(t.samples)).tobytes() for t in self._traces())
+            )
             if first.group is not None:
                 array("groups", "u1", (), (bytes([t.group or 0]) for t in self._traces()))
             for name, value in first.inputs.items():

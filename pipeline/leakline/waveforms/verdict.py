@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from leakline._native import Sums
 from leakline.errors import InputError
 from leakline.leakage.recorded import judge_recorded
+from leakline.leakage.verdict import FEWEST_TRACES
 from leakline.result import LeakageResult, Result, VariantResult
 from leakline.waveforms.reading import Trace, Waveforms
 
 __all__ = ["MOST_SAMPLES", "Halves", "Test", "assess"]
 
-MOST_SAMPLES = 1 << 23
-"""In one trace. The sums of two halves and of the whole are in memory together."""
+MOST_SAMPLES = 1 << 25
+"""In one trace. No sums of more would fit in memory, so reading stops there."""
 
 _GROUPS = ("fixed", "random")
 _FEWEST_IN_GROUP = 100
 _WARNINGS_SHOWN = 10
-_NARROW = "Narrow it with --clock, --while-high, --scope or a coarser --granularity."
+_NARROW = "Narrow it with --clock, --while-high, --scope, a coarser --granularity or --points 1."
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Halves:
             for first, last in test.excluded:
                 samples[first : last + 1] = 0
             try:
-                sums = sums or [Sums(samples.shape[1], test.order, test.points == 2) for _ in "01"]
-                sums[counts[group] % 2].add(group, samples.ravel().tolist())
+                if not sums:
+                    sums = [Sums(samples.shape[1], test.order, test.points == 2) for _ in range(2)]
+                sums[counts[group] % 2].add(group, samples.ravel())
             except MemoryError as error:
                 raise InputError(f"The test is too large for memory: {error}.\n{_NARROW}") from None
             counts[group] += 1
@@ -98,7 +100,7 @@ def _require_both_groups(counts: list[int]) -> None:
     for name, count in zip(_GROUPS, counts, strict=True):
         if count < _FEWEST_IN_GROUP:
             raise InputError(
-                f"a test needs 1,000 traces, with {_FEWEST_IN_GROUP} in each group. "
+                f"a test needs {FEWEST_TRACES:,} traces, with {_FEWEST_IN_GROUP} in each group. "
                 f"There are {sum(counts):,}, with {count:,} in the {name} group."
             )
 
