@@ -110,6 +110,10 @@ def test_an_attack_says_whether_its_check_held(found, expect, text, tone, said):
     assert said in attacks.explanation(attack)
 
 
+def test_without_a_threshold_nothing_is_said_to_be_undetected():
+    assert attacks.label(cpa(kind="snr", found=False, expect=None)).text == "measured, not judged"
+
+
 def test_a_passing_run_does_not_hide_an_expected_leak_or_a_lack_of_tests():
     leaky = result_of({"a": VariantResult(status="pass", leakage=[leak(expect="leak")])})
     assert wording.headline(leaky) == "Every check held in 1 variant, with 1 expected leak"

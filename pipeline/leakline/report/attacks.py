@@ -15,6 +15,8 @@ def label(attack: AttackResult) -> Label:
     """The outcome in the light of what was expected."""
     if attack.kind == "cpa":
         text = "key recovered" if attack.found else "key not recovered"
+    elif attack.threshold is None and not attack.found:
+        text = "measured, not judged"
     else:
         text = "dependence detected" if attack.found else "no dependence detected"
     if not attack.passed:

@@ -248,11 +248,12 @@
     });
 
     // The series differ in weight and marker as well as in colour.
+    const whole = plot.scoped ? "Whole scope" : "Whole design";
     const finest = plot.granularity === "signal" ? "module or signal" : "module";
     const strongest = plot.granularity === "design" ? "Strongest" : `Strongest ${finest}`;
     const traces = [
       series(strongest, plot.strongest, theme("second"), "diamond", 10, 1),
-      series(plot.scoped ? "Whole scope" : "Whole design", plot.design, theme("accent"), "circle", 6, weight),
+      series(whole, plot.design, theme("accent"), "circle", 6, weight),
       ...(dense && plot.threshold !== null ? [veil(plot.threshold)] : []),
       limit(`±${plot.customary}`, plot.customary, theme("muted"), "dot"),
     ];
