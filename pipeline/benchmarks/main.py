@@ -6,6 +6,7 @@ Exits with 1 if a target is missed. docs/benchmarks.md has the method.
 import argparse
 import sys
 
+import accumulation
 import reader
 import scaling
 import vcd_path
@@ -14,6 +15,7 @@ BENCHMARKS = {
     "overhead": vcd_path.overhead,
     "vcdvcd": vcd_path.against_vcdvcd,
     "reader": reader.against_pywellen,
+    "accumulation": accumulation.against_scalib,
     "workers": scaling.workers,
     "memory": scaling.memory,
 }
