@@ -9,9 +9,9 @@ mod powers;
 mod wire;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::iter::repeat_n;
 use std::sync::{Mutex, MutexGuard};
-use std::{fmt, slice};
 
 use self::batch::{Batch, LANES};
 use self::pairs::Pairs;
@@ -204,6 +204,7 @@ impl Sums {
     }
 
     /// Refuses `more` traces, with no sample above `largest`, if a sum might then overflow.
+    #[inline(always)]
     fn check_overflow(&mut self, more: u64, largest: u32) -> Result<()> {
         let (traces, largest) = (self.traces + more, self.totals_mut().largest().max(largest));
         if traces > MOST_TRACES {
@@ -221,10 +222,14 @@ impl Sums {
     /// Takes in one trace. If it is refused, nothing changes.
     ///
     /// # Panics
-    /// If it has another number of observers.
+    /// If it has another number of observers, or ends within a cycle.
     pub fn add(&mut self, group: Group, trace: Trace<'_>) -> Result<()> {
         assert_eq!(trace.observers, self.observers());
-        self.add_many(slice::from_ref(&group), trace.samples)
+        let cycles = trace.samples.len() / trace.observers;
+        assert_eq!(cycles * trace.observers, trace.samples.len());
+        self.admit(1, cycles, trace.samples)?;
+        self.push(group, cycles, trace.samples);
+        Ok(())
     }
 
     /// Takes in a trace for each of `groups`, all of one length. If they are refused, nothing changes.
@@ -238,28 +243,41 @@ impl Sums {
         }
         let Some(length) = samples.len().checked_div(traces) else { return Ok(()) };
         let cycles = length / observers;
+        self.admit(traces as u64, cycles, samples)?;
+        for (index, &group) in groups.iter().enumerate() {
+            self.push(group, cycles, &samples[index * length..][..length]);
+        }
+        Ok(())
+    }
+
+    /// Makes room for traces of one length, or refuses them.
+    #[inline(always)]
+    fn admit(&mut self, traces: u64, cycles: usize, samples: &[u32]) -> Result<()> {
         let largest = if self.shape.pairs { samples.iter().fold(0, |a, &b| a.max(b)) } else { 0 };
-        self.check_overflow(traces as u64, largest)?;
-        if length > self.totals_mut().powers.columns() {
+        self.check_overflow(traces, largest)?;
+        let first = &samples[..cycles * self.observers()];
+        if first.len() > self.totals_mut().powers.columns() {
             self.check_memory(cycles)?;
             let totals = self.totals_mut();
             totals.settle();
-            totals.powers.grow(&samples[..length]);
+            totals.powers.grow(first);
             totals.pairs.iter_mut().for_each(|pairs| pairs.grow(cycles));
         }
         if let Some(pairs) = &mut self.totals_mut().pairs {
             pairs.largest = pairs.largest.max(largest);
         }
-        self.traces += traces as u64;
-        for (index, &group) in groups.iter().enumerate() {
-            let (group, trace) = (group as usize, &samples[index * length..][..length]);
-            *self.lengths[group].entry(cycles as u64).or_default() += 1;
-            let totals = self.totals_mut();
-            if totals.waiting[group].push(trace, totals.powers.origins()) {
-                totals.flush(group);
-            }
-        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, group: Group, cycles: usize, trace: &[u32]) {
+        let group = group as usize;
+        self.traces += 1;
+        *self.lengths[group].entry(cycles as u64).or_default() += 1;
+        let totals = self.totals_mut();
+        if totals.waiting[group].push(trace, totals.powers.origins()) {
+            totals.flush(group);
+        }
     }
 
     /// Takes in the traces of `other`. If they are refused, nothing changes.

@@ -6,7 +6,7 @@ pub const LANES: usize = 8;
 pub const MOST_ROWS: usize = 64;
 const FEWEST_ROWS: usize = 8;
 /// Long traces get fewer rows, to stay near this many samples.
-const SAMPLES: usize = 1 << 20;
+const SAMPLES: usize = 1 << 21;
 
 /// Defines a function that is also compiled for AVX2, and runs as that where it can.
 macro_rules! vectorised {
@@ -36,6 +36,7 @@ pub(super) use vectorised;
 pub struct Batch {
     samples: Vec<u32>,
     lengths: Vec<usize>,
+    capacity: usize,
 }
 
 impl Batch {
@@ -47,15 +48,16 @@ impl Batch {
     /// Adds a row, and says whether the batch is full.
     ///
     /// A short trace is continued with the columns' `origins`, which add nothing to any sum.
+    #[inline]
     pub fn push(&mut self, trace: &[u32], origins: &[u32]) -> bool {
-        let rows = Self::capacity(origins.len());
         if self.lengths.is_empty() {
-            self.samples.reserve_exact(rows * origins.len());
+            self.capacity = Self::capacity(origins.len());
+            self.samples.reserve_exact(self.capacity * origins.len());
         }
         self.samples.extend_from_slice(trace);
         self.samples.extend_from_slice(&origins[trace.len()..]);
         self.lengths.push(trace.len());
-        self.lengths.len() == rows
+        self.lengths.len() == self.capacity
     }
 
     pub fn clear(&mut self) {

@@ -1,8 +1,10 @@
 //! Adds a batch to the sums of powers. It is exact, and uses doubles wherever they are.
 
 use std::array::from_fn;
+use std::iter::repeat_n;
 
 use super::batch::{LANES, MOST_ROWS, vectorised};
+use super::exact::bits;
 use super::limbs;
 use super::powers::{MOST_LIMBS, column_limbs, place};
 
@@ -12,6 +14,9 @@ type Lanes = [u32; LANES];
 const EXACT: f64 = (1u64 << 53) as f64;
 /// Below this, 64 additions and 11 multiplications are off by under 75 · 2⁻⁵³ · 2⁷⁶ < 2³⁰.
 const MENDABLE: f64 = (1u128 << 76) as f64;
+
+/// A batch with more tiles than this in a row may have left the processor's nearer caches.
+const CACHED_TILES: usize = 128;
 
 /// Adds the powers 1 to 2·`order` of each sample's distance from its column's origin.
 pub fn add(order: usize, rows: &[u32], origins: &[u32], sums: &mut [u64]) {
@@ -36,6 +41,9 @@ vectorised! {
         let sums = sums.chunks_mut(LANES * column_limbs(POWERS));
         for (tile, (origin, sums)) in tiles.iter().zip(sums).enumerate() {
             let samples = all[tile..].chunks(tiles.len()).map(|row| &row[0]);
+            if tile % 2 == 0 && tiles.len() > CACHED_TILES {
+                samples.clone().for_each(prefetch_ahead);
+            }
             if samples.clone().all(|row| row == origin) {
                 continue;
             }
@@ -45,10 +53,16 @@ vectorised! {
             if highest.iter().any(|&sum| sum >= EXACT) {
                 low = in_low_words(samples, origin);
             }
-            for (lane, sums) in sums.chunks_exact_mut(column_limbs(POWERS)).enumerate() {
+            // A branch on each lane would often be mispredicted.
+            let bit = |lane: usize| u32::from(highest[lane] > 0.0) << lane;
+            let mut live: u32 = (0..LANES).map(bit).sum();
+            while live != 0 {
+                let lane = live.trailing_zeros() as usize;
+                live &= live - 1;
+                let sums = &mut sums[lane * column_limbs(POWERS)..][..column_limbs(POWERS)];
                 if highest[lane] < EXACT {
                     for (power, sum) in (1..).zip(&rounded) {
-                        limbs::add(&mut sums[place(power)], &[sum[lane] as i64 as u64]);
+                        limbs::add_small(&mut sums[place(power)], sum[lane] as i64);
                     }
                 } else if highest[lane] < MENDABLE {
                     for (power, (sum, low)) in (1..).zip(rounded.iter().zip(&low)) {
@@ -60,6 +74,18 @@ vectorised! {
                 }
             }
         }
+    }
+}
+
+/// The processor does not follow as many streams by itself as a batch has rows.
+#[inline(always)]
+fn prefetch_ahead(tile: &Lanes) {
+    let _ahead = std::ptr::from_ref(tile).wrapping_add(4);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, so any address will do.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_ahead.cast());
     }
 }
 
@@ -121,12 +147,30 @@ fn add_column(powers: usize, rows: &[u32], origins: &[u32], column: usize, sums:
         count += usize::from(sample != origin);
     }
     samples[..count].sort_unstable();
-    let term = &mut [0; MOST_LIMBS][..place(powers).len()];
-    for equal in samples[..count].chunk_by(|a, b| a == b) {
-        limbs::assign(term, &[equal.len() as u64]);
-        for power in 1..=powers {
-            limbs::multiply(term, i64::from(equal[0]) - i64::from(origin));
-            limbs::add(&mut sums[place(power)], term);
+    let distinct = samples[..count].chunk_by(|a, b| a == b);
+    let below = distinct.clone().filter(|equal| equal[0] < origin).count();
+    let Some(farthest) = samples[..count].iter().map(|&x| x.abs_diff(origin)).max() else { return };
+    // The limbs that a power's sum over a batch needs, with its sign.
+    let width = |power| (bits(MOST_ROWS as u64) + power * bits(farthest.into())) / 64 + 1;
+    let (mut terms, mut distances) =
+        (Vec::with_capacity(count * width(powers)), Vec::with_capacity(count));
+    for equal in distinct {
+        terms.push(equal.len() as u64);
+        terms.extend(repeat_n(0, width(powers) - 1));
+        distances.push(equal[0].abs_diff(origin));
+    }
+    for power in 1..=powers {
+        // Magnitudes, apart for the samples below the origin and those above.
+        let mut totals = [[0; MOST_LIMBS]; 2];
+        let terms = terms.chunks_exact_mut(width(powers)).map(|term| &mut term[..width(power)]);
+        for (index, (term, &distance)) in terms.zip(&distances).enumerate() {
+            limbs::multiply_and_add(term, distance, &mut totals[usize::from(index >= below)]);
         }
+        let [below, above] = totals.each_mut().map(|total| &mut total[..width(power)]);
+        if power % 2 == 1 {
+            limbs::negate(below);
+        }
+        limbs::add(above, below);
+        limbs::add(&mut sums[place(power)], above);
     }
 }

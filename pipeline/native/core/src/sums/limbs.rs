@@ -34,16 +34,29 @@ pub fn add(limbs: &mut [u64], value: &[u64]) {
     }
 }
 
-pub fn negate(limbs: &mut [u64]) {
-    limbs.iter_mut().for_each(|limb| *limb = !*limb);
-    add(limbs, &[1]);
+/// As [`add`], but the higher limbs are seldom touched.
+#[inline(always)]
+pub fn add_small(limbs: &mut [u64], value: i64) {
+    let wrapped;
+    (limbs[0], wrapped) = limbs[0].overflowing_add_signed(value);
+    if wrapped {
+        add(&mut limbs[1..], &[value.signum() as u64]);
+    }
 }
 
-/// `factor` has at most 62 bits.
-pub fn multiply(limbs: &mut [u64], factor: i64) {
-    let mut carry = 0;
-    for limb in limbs {
-        carry += i128::from(*limb) * i128::from(factor);
-        (*limb, carry) = (carry as u64, carry >> 64);
+pub fn negate(limbs: &mut [u64]) {
+    limbs.iter_mut().for_each(|limb| *limb = !*limb);
+    add_small(limbs, 1);
+}
+
+/// Multiplies `term` by `factor`, and adds the product to `total`. Neither is negative.
+#[inline(always)]
+pub fn multiply_and_add(term: &mut [u64], factor: u32, total: &mut [u64]) {
+    let (mut product, mut sum) = (0, 0);
+    for (term, total) in term.iter_mut().zip(total) {
+        product = (product >> 64) + u128::from(*term) * u128::from(factor);
+        *term = product as u64;
+        sum = (sum >> 64) + u128::from(*total) + u128::from(*term);
+        *total = sum as u64;
     }
 }

@@ -74,7 +74,7 @@ impl Pairs {
         for (later, &n) in reach.iter().enumerate() {
             let columns = later * self.observers..(later + 1) * self.observers;
             let y: Vec<_> = columns.map(|column| powers.raw(column, n)).collect();
-            // Each of the nine terms of N·Σ(Nx − Σx)²(Ny − Σy)² is at most 4N⁶·largest⁴, and all 16.
+            // N·Σ(Nx + Σx)²(Ny + Σy)² ≤ 16N⁶·largest⁴, which bounds every term.
             let most = 6 * bits(n[0] + n[1]) + 4 * bits(self.largest.into()) + 4;
             for &y in y.iter().cycle().take(later * self.observers) {
                 let products = [&self.sums[0][t.len()], &self.sums[1][t.len()]];
