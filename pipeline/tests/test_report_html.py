@@ -52,6 +52,11 @@ def test_the_heat_map_names_a_shared_path_once_and_only_whole_instances():
     assert f"inside {core}." in plot.caption
 
 
+def test_rounding_darkens_no_cell_of_a_test_that_found_nothing():
+    test = no_leak(max_t=4.86, threshold=4.88, heat_map=heat(1, {"top": {0: 4.9}}))
+    assert plots.heat_map(test).data["rows"][0]["t"] == [4.86]
+
+
 def test_only_metrics_that_a_variant_has_get_a_column():
     html = render_result(result_of({"a": VariantResult(status="pass", metrics={"cycles": 3})}))
     assert "Cycles" in html

@@ -69,7 +69,7 @@ def spread(source: Source) -> str:
         parts.append(f"{count(source.alike, 'more instance')} of that line")
     if source.downstream:
         parts.append(f"{count(source.downstream, 'signal')} downstream")
-    return " ".join(f"and {part}" for part in parts)
+    return f"{'with' if parts[1:] else 'and'} {' and '.join(parts)}" if parts else ""
 
 
 def instruction(source: Source) -> str:

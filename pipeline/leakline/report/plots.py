@@ -60,10 +60,13 @@ def t_trace(test: LeakageResult) -> Plot | None:
         return None
     scale = _scale(values, test.threshold)
     caption = ["TVLA between the two groups: a t beyond the threshold points to a leak."]
+    if test.verdict != "leak" or test.waived:
+        if test.order > 1 or test.points > 1:
+            caption.append("Of all that was tested, the plot shows what had the largest |t|.")
+    elif test.points > 1:
+        caption.append("A cycle shows the extreme of the pairs that it is in.")
     if test.waived:
         caption.append("What is waived is left out.")
-    if test.points > 1 and trace.order == 2:
-        caption.append("A cycle shows the extreme of the pairs that it is in.")
     if test.sources:
         caption.append("Numbers mark the findings.")
     if test.timing_leak:
@@ -126,6 +129,8 @@ def heat_map(test: LeakageResult) -> Plot | None:
         rows := [row for row in zip(heat.rows, heat.t, strict=False) if row[1]]
     ):
         return None
+    # The map is rounded, which must not lift a cell over the threshold.
+    top = T_LIMIT if test.verdict == "leak" and not test.waived else test.max_t or T_LIMIT
     shared = _shared_path([name for name, _ in rows])
     caption = ["Dark cells are above the threshold. Each row ends with its largest |t|."]
     if shared:
@@ -138,7 +143,7 @@ def heat_map(test: LeakageResult) -> Plot | None:
             {
                 "name": name,
                 "label": f"…{name[len(shared) + 1 :]}" if shared and name != shared else name,
-                "t": [round(abs(t), 3) for t in values],
+                "t": [min(abs(t), top) for t in values],
             }
             for name, values in rows
         ],
