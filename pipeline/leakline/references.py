@@ -1,26 +1,30 @@
-"""What a design should compute: a built-in algorithm, or the user's Python function."""
+"""What a design should compute, and the one way in which a user's Python is called."""
 
 import json
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
-from leakline.errors import InputError, suggest
+from leakline.errors import InputError, Key, suggest
 from leakline.sim.values import Data, Slot
 from leakline.stages.base import Workspace
 from leakline.stages.sources import as_user_paths
 from leakline.store import Tree
 from leakline.tools import runner
 
-__all__ = ["BUILT_IN", "Cipher", "Function", "Reference"]
+__all__ = ["BUILT_IN", "Cipher", "Function", "Reference", "Script"]
 
 BUILT_IN = {"aes128": 128, "aes192": 192, "aes256": 256, "sm4": 128}
 """The bits in each block cipher's key."""
 
 _AT = ("reference",)
 _SECONDS = 600
+
+_T = TypeVar("_T")
 
 Values = Mapping[str, Data]
 
@@ -35,26 +39,33 @@ class Cipher:
     result: Slot
 
     @classmethod
-    def fit(cls, name: str, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> "Cipher":
+    def fit(
+        cls, name: str, inputs: Sequence[Slot], outputs: Sequence[Slot], at: tuple[Key, ...] = _AT
+    ) -> "Cipher":
+        """``at`` is the key that names it."""
         if name not in BUILT_IN:
             message = f'has the reference "{name}". Expected a built-in one, or file.py:function.'
-            raise InputError(message + suggest(name, BUILT_IN), _AT)
+            raise InputError(message + suggest(name, BUILT_IN), at)
         keys = [s for s in inputs if s.name == "key"] or [s for s in inputs if "key" in s.name]
         blocks = [slot for slot in inputs if slot not in keys]
         if [len(keys), len(blocks), len(outputs)] != [1, 1, 1]:
             raise InputError(
-                f'has the reference {name}, which takes "key" and one block and gives one block.\n'
+                f'has the {at[-1]} {name}, which takes "key" and one block and gives one block.\n'
                 f"The design takes {_names(inputs)} and gives {_names(outputs)}.",
-                _AT,
+                at,
             )
         [key], [block], [result] = keys, blocks, outputs
         if key.width != BUILT_IN[name] or block.width % 128 or block.width != result.width:
             raise InputError(
-                f"has the reference {name}, which needs a key of {BUILT_IN[name]} bits and blocks "
+                f"has the {at[-1]} {name}, which needs a key of {BUILT_IN[name]} bits and blocks "
                 f"of 128. The values have {key.width}, {block.width} and {result.width} bits.",
-                _AT,
+                at,
             )
         return cls(name, key.name, block.name, result)
+
+    @property
+    def decrypts(self) -> bool:
+        return self.block == "ciphertext"
 
     def compute(self, cases: Sequence[Values], space: Workspace) -> list[Values]:
         from cryptography.hazmat.primitives import ciphers
@@ -64,7 +75,7 @@ class Cipher:
         for case in cases:
             key = _octets(case[self.key], BUILT_IN[self.name])
             cipher = ciphers.Cipher(algorithm(key), ciphers.modes.ECB())
-            direction = cipher.decryptor() if self.block == "ciphertext" else cipher.encryptor()
+            direction = cipher.decryptor() if self.decrypts else cipher.encryptor()
             block = direction.update(_octets(case[self.block], self.result.width))
             results.append(
                 {self.result.name: block if self.result.is_bytes else int.from_bytes(block)}
@@ -73,44 +84,69 @@ class Cipher:
 
 
 @dataclass(frozen=True)
+class Script:
+    """A function in a file of the user's, which only ever runs in a child process."""
+
+    tree: Tree
+    """The file and the modules beside it."""
+    file: str
+    function: str
+    noun: str
+    """What messages call it."""
+    at: tuple[Key, ...]
+
+    def call(
+        self, request: Mapping[str, object], space: Workspace, decode: Callable[[Any, Path], _T]
+    ) -> _T:
+        """``decode`` gets the reply and the child's folder, and may trust neither."""
+        with tempfile.TemporaryDirectory(dir=space.folder, ignore_cleanup_errors=True) as scratch:
+            folder = Path(scratch, "reference")
+            shutil.copytree(space.store.path(self.tree), folder)
+            named = {"file": self.file, "function": self.function}
+            (folder / "request.json").write_text(json.dumps({**named, **request}))
+            finished = runner.run(
+                [sys.executable, "-I", "-B", Path(__file__).with_name("reference_main.py")],
+                cwd=folder,
+                env={"OMP_NUM_THREADS": "1"},
+                limits=runner.Limits(seconds=_SECONDS),
+            )
+            try:
+                reply = json.loads((folder / "reply.json").read_text())
+                if not isinstance(reply, str):
+                    return decode(reply, folder)
+                fault = as_user_paths(reply)
+            except (OSError, ValueError, KeyError, TypeError, AttributeError):
+                fault = f"gave no answer: {finished.failure()}"
+        raise InputError(f"has a {self.noun} that {fault}", self.at)
+
+
+@dataclass(frozen=True)
 class Function:
     """Takes inputs by name, and returns outputs by name or else the only one."""
 
-    tree: Tree
-    file: str
-    function: str
+    script: Script
     outputs: tuple[Slot, ...]
 
     def compute(self, cases: Sequence[Values], space: Workspace) -> list[Values]:
-        folder = space.folder / "reference"
-        shutil.copytree(space.store.path(self.tree), folder)
+        slots = {slot.name: slot for slot in self.outputs}
+
+        def decode(reply: Any, _: Path) -> list[Values]:
+            if len(reply) != len(cases) or not all(reply):
+                raise ValueError
+            return [
+                {n: bytes.fromhex(v) if slots[n].is_bytes else int(v, 16) for n, v in case.items()}
+                for case in reply
+            ]
+
         request = {
-            "file": self.file,
-            "function": self.function,
+            "task": "reference",
             "outputs": {slot.name: [slot.width, slot.is_bytes] for slot in self.outputs},
             "cases": [
                 {n: v.hex() if isinstance(v, bytes) else [hex(v)] for n, v in c.items()}
                 for c in cases
             ],
         }
-        (folder / "request.json").write_text(json.dumps(request))
-        child = Path(__file__).with_name("reference_main.py")
-        limits = runner.Limits(seconds=_SECONDS)
-        finished = runner.run([sys.executable, "-I", "-B", child], cwd=folder, limits=limits)
-        try:
-            reply = json.loads((folder / "reply.json").read_text())
-            if isinstance(reply, str):
-                raise InputError(f"has a reference that {as_user_paths(reply)}", _AT)
-            slots = {slot.name: slot for slot in self.outputs}
-            results: list[Values] = [
-                {n: bytes.fromhex(v) if slots[n].is_bytes else int(v, 16) for n, v in case.items()}
-                for case in reply
-            ]
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            results = []
-        if len(results) != len(cases) or not all(results):
-            raise InputError(f"has a reference that gave no answer: {finished.failure()}", _AT)
-        return results
+        return self.script.call(request, space, decode)
 
 
 Reference = Cipher | Function

@@ -222,11 +222,13 @@ class AttackResult(_Model):
     """For CPA, the best guess in hex."""
     recovered_after: int | None = None
     """The fewest traces from which on every part had rank 1."""
+    suspect: bool = False
+    """Not ``found``, yet part of the key stands out, or fresh traces did not confirm a crossing."""
     notes: list[str] = []
 
     @property
     def passed(self) -> bool:
-        return self.expect in (None, self.found)
+        return self.expect is None or (self.expect == self.found and not self.suspect)
 
 
 class BudgetResult(_Model):

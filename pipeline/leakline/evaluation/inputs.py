@@ -7,7 +7,7 @@ from leakline.errors import InputError, Key, suggest
 from leakline.manifest import Variant
 from leakline.manifest.schema import VariantSpec
 from leakline.project.checkout import Checkout
-from leakline.references import Cipher, Function, Reference
+from leakline.references import Cipher, Function, Reference, Script
 from leakline.sim.program import Program
 from leakline.sim.values import Slot
 from leakline.stages.check import Vector
@@ -41,15 +41,22 @@ def reference(
         return None
     if not outputs:
         raise InputError("has a reference, and no output to compare with it.", ("reference",))
-    path, colon, function = text.rpartition(":")
-    if not colon:
+    if ":" not in text:
         return Cipher.fit(text, [s for s in program.inputs.slots if not s.is_mask], outputs)
-    file = checkout.name(variant.find("reference"), path)
+    return Function(script(variant, text, "reference", ("reference",), checkout, store), outputs)
+
+
+def script(
+    variant: Variant, text: str, noun: str, at: tuple[Key, ...], checkout: Checkout, store: Store
+) -> Script:
+    """``text`` is ``file.py:function``."""
+    path, _, function = text.rpartition(":")
+    file = checkout.name(variant.find(*at), path)
     modules = [name for name in checkout.listing(posixpath.dirname(file)) if name.endswith(".py")]
     if file not in modules:
-        raise InputError(f'has the reference "{path}", which is no Python file.', ("reference",))
+        raise InputError(f'has the {noun} "{path}", which is no Python file.', at)
     tree = store.add_files({name: found for name in modules if (found := checkout.find(name))})
-    return Function(tree, file, function, outputs)
+    return Script(tree, file, function, noun, at)
 
 
 def parse_values(

@@ -5,14 +5,13 @@ from decimal import Decimal
 from typing import Annotated, Literal, Self, TypeGuard
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
     model_validator,
 )
 
+from leakline.manifest.attacks import Attack
 from leakline.manifest.cycles import Cycles
 from leakline.manifest.scalars import (
     Count,
@@ -23,6 +22,7 @@ from leakline.manifest.scalars import (
     VerilogLiteral,
     listed,
 )
+from leakline.manifest.section import Section
 
 __all__ = [
     "Bus",
@@ -48,16 +48,6 @@ _Assignment = dict[str, Scalar]
 _Period = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=3)]
 
 _WIDEST_VALUE = 1 << 20
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-    def exactly_one(self, *keys: str) -> None:
-        given = [key for key in keys if key in self.model_fields_set]
-        if len(given) != 1:
-            found = " and ".join(given) or "none of them"
-            raise ValueError(f"expected one of {', '.join(keys)}; got {found}")
 
 
 class Library(Section):
@@ -317,6 +307,7 @@ class VariantSpec(Section):
     reference: str | None = None
     """A built-in algorithm, or ``file.py:function``."""
     leakage: dict[Name, LeakageTest] = {}
+    attacks: dict[Name, Attack] = {}
     waivers: list[Waiver] = []
     budgets: _Assignment = {}
 

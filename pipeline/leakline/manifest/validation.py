@@ -71,7 +71,7 @@ def json_schema() -> dict[str, Any]:
     """For editors. It is looser than :func:`validate`, as a variant may inherit required keys."""
     _, schema = models_json_schema([(ManifestSpec, "validation"), (VariantSpec, "validation")])
     definitions = schema["$defs"]
-    for name in ("VariantSpec", "LeakageTest"):
+    for name in ("VariantSpec", "LeakageTest", "Attack"):
         del definitions[name]["required"]
     top = definitions.pop("ManifestSpec")
     variant = {"$ref": "#/$defs/VariantSpec"}
