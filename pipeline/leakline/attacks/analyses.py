@@ -99,7 +99,7 @@ class Analysis(ABC, Generic[_Sums]):
 
 @dataclass(frozen=True)
 class Cpa(Analysis[Products]):
-    """A guess scores its largest |ρ| in any cycle."""
+    """A guess scores its largest |correlation| in any cycle."""
 
     shard: Correlated
     right: tuple[int, ...]
@@ -165,7 +165,7 @@ class Cpa(Analysis[Products]):
 
 
 def _correlation_limit(traces: int, comparisons: int) -> float:
-    """By Fisher's transformation, the |ρ| that chance exceeds in any of them with probability α."""
+    """By Fisher's transformation, the |correlation| that chance exceeds in any of them with probability α."""
     z = -NormalDist().inv_cdf(statistics.ALPHA / (2 * comparisons))
     return math.tanh(z / math.sqrt(traces - 3))
 

@@ -30,7 +30,17 @@ from leakline.sim.view import Ranges, View
 
 __all__ = ["Planner"]
 
-_COMMON = {"kind", "constant", "traces", "cycles", "scope", "power", "noise", "randomness", "expect"}
+_COMMON = {
+    "kind",
+    "constant",
+    "traces",
+    "cycles",
+    "scope",
+    "power",
+    "noise",
+    "randomness",
+    "expect",
+}
 _KEYS = {
     "cpa": {
         "algorithm": {"key", "round", "intermediate", "hypothesis"},
@@ -138,7 +148,11 @@ class Planner:
             raise self._mistake(f'on {stop:,} bytes. Choose one, as in "{name}[0]".', "value")
         if found and not slot.is_bytes:  # A number's byte 0 is its least significant.
             start, stop = slot.share_bytes - stop, slot.share_bytes - start
-        return ValueBytes(name, start, stop), stop - start, text if found else f"each byte of {text}"
+        return (
+            ValueBytes(name, start, stop),
+            stop - start,
+            text if found else f"each byte of {text}",
+        )
 
     def _fit(self) -> Cipher:
         program = self.simulator.program
@@ -202,7 +216,10 @@ class Planner:
 
     def _traces(self) -> Traces:
         attack = self.attack
-        fixed, constant = self._values("fixed", attack.fixed), self._values("constant", attack.constant)
+        fixed, constant = (
+            self._values("fixed", attack.fixed),
+            self._values("constant", attack.constant),
+        )
         if attack.key is not None:
             if (secret := self._secret()).name in constant:
                 raise self._mistake(f'that gives "{secret.name}" twice.', "constant", secret.name)
@@ -216,7 +233,9 @@ class Planner:
         randomness = attack.randomness == "on"
         stimulus = Stimulus(self.seed, tuple(fixed.items()), tuple(constant.items()), randomness)
         weight = attack.power == "hamming-weight"
-        view = View(scope=tuple(attack.scope), weight=weight, noise=attack.noise, noise_seed=self.seed)
+        view = View(
+            scope=tuple(attack.scope), weight=weight, noise=attack.noise, noise_seed=self.seed
+        )
         return Traces(self.simulator, stimulus, view, _joined(attack.cycles or ()), self._at())
 
     def _blank(self, target: str) -> AttackResult:

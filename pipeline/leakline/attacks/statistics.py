@@ -65,7 +65,7 @@ def _spans(sums: Products) -> Iterator[_Span]:
 
 
 def correlations(sums: Products) -> Reals:
-    """Pearson's ρ by predictor and cycle, over the traces that reach it. A constant gives 0."""
+    """Pearson's r by predictor and cycle, over the traces that reach it. A constant gives 0."""
     found = np.zeros(sums.hx.shape)
     for span in _spans(sums):
         hh = (span.traces * span.h[1] - span.h[0] ** 2) / span.traces

@@ -14,8 +14,7 @@ from leakline.stages.check import Check
 __all__ = ["run_attack"]
 
 
-def run_attack(name: str, build: Build, check: Check, longest: int) -> AttackResult:
-    """``longest`` is the most cycles that a run of ``check`` took."""
+def run_attack(name: str, build: Build, check: Check) -> AttackResult:
     attack, steps = build.spec.attacks[name], build.steps
 
     def load(text: str, at: tuple[Key, ...]) -> Script:
@@ -23,7 +22,7 @@ def run_attack(name: str, build: Build, check: Check, longest: int) -> AttackRes
 
     with steps.step(f"attack {name}") as step:
         analysis = Planner(name, attack, check.simulator, check.stimulus.seed, load).analysis()
-        traces = analysis.shard.traces
+        traces, longest = analysis.shard.traces, max(step.run(check).cycles)
         kept = sum(len(range(longest)[a:b]) for a, b in traces.window) if traces.window else longest
         if (size := 8 * analysis.shard.width * kept) > MOST_BYTES:
             raise too_large(size, traces.at)

@@ -13,7 +13,7 @@ from leakline.sim.values import Slot
 from leakline.stages.check import Vector
 from leakline.store import Store
 
-__all__ = ["parse_values", "reference", "vectors"]
+__all__ = ["parse_values", "reference", "script", "vectors"]
 
 
 def vectors(spec: VariantSpec, program: Program) -> tuple[Vector, ...]:

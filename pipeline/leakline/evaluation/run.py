@@ -86,15 +86,18 @@ def _conclude(
             why = theirs.problems[0].message.splitlines()[0]
             notes.append(f'The baseline "{spec.baseline}" was not measured in full: {why}')
     tests = [own.leakage[test] for test in spec.leakage if test in own.leakage]
+    attacks = [own.attacks[attack] for attack in spec.attacks if attack in own.attacks]
     measured = not own.problems
     limits = [budgets.judge(*entry, metrics, skip) for entry in spec.budgets.items() if measured]
     held = all(test.passed for test in tests) and all(limit.state != "broken" for limit in limits)
+    held &= all(attack.passed for attack in attacks)
     status: Status = "pass" if held and not own.problems else "fail"
     return VariantResult(
         status="error" if any(problem.kind != "check" for problem in own.problems) else status,
         baseline=spec.baseline,
         metrics={metric: metrics[metric] for metric in METRICS if metric in metrics},
         leakage=tests,
+        attacks=attacks,
         budgets=limits,
         problems=sorted(set(own.problems), key=lambda problem: problem.message),
         outputs_checked=own.outputs_checked,

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 
 from leakline.errors import LeaklineError, ToolError
 from leakline.evaluation import budgets, inputs
+from leakline.evaluation.attacks import run_attack
 from leakline.evaluation.build import Build
 from leakline.evaluation.leakage import LeakageRun
 from leakline.evaluation.plan import Plan, inconclusive, obstacle, plan
 from leakline.evaluation.steps import Steps, side_by_side
 from leakline.manifest.load import Repository
-from leakline.result import LeakageResult, Problem
+from leakline.result import AttackResult, LeakageResult, Problem
 from leakline.sim.stimulus import Stimulus
 from leakline.stages.check import Check
 from leakline.stages.synthesis import Synthesize
@@ -31,6 +32,7 @@ _log = logging.getLogger(__name__)
 class Findings:
     metrics: dict[str, int | float] = field(default_factory=dict)
     leakage: dict[str, LeakageResult] = field(default_factory=dict)
+    attacks: dict[str, AttackResult] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     outputs_checked: int = 0
     unobserved: list[str] = field(default_factory=list)
@@ -115,7 +117,14 @@ class VariantEvaluation:
         if not checked.agreed:
             self._found.notes.append("Outputs were not checked: there is no vector or reference.")
         runs = [LeakageRun(name, planned, build, check) for name, planned in plans.items()]
-        self._each([functools.partial(self._test, run) for run in runs])
+        attacks = () if "leakage" in self._skip else spec.attacks
+        self._each(
+            [functools.partial(self._test, run) for run in runs]
+            + [functools.partial(self._attack, name, build, check) for name in attacks]
+        )
+
+    def _attack(self, name: str, build: Build, check: Check) -> None:
+        self._found.attacks[name] = run_attack(name, build, check)
 
     def _count_cycles(self, cycles: tuple[int, ...]) -> None:
         self._found.metrics["cycles"] = statistics.mean(cycles)

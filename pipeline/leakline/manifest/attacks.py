@@ -40,7 +40,9 @@ class Attack(Section):
     traces: Count = 10_000
     cycles: Cycles | None = None
     """The cycles that are observed, if not all."""
-    scope: Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)] = []
+    scope: Annotated[
+        list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)
+    ] = []
     """The instances or signals that are observed, if not all."""
     power: Literal["hamming-distance", "hamming-weight"] = "hamming-distance"
     noise: Annotated[float, Field(ge=0, le=1e6)] = 0
