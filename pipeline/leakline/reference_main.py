@@ -30,6 +30,7 @@ def _answer(request: dict[str, Any]) -> list[Any]:
     function = runpy.run_path(file).get(name)
     if not callable(function):
         raise _MistakeError(f'names the function "{name}", which {file} does not define.')
+    tasks: dict[str, Callable[[_Function, dict[str, Any]], list[Any]]]
     tasks = {"reference": _reference, "hypotheses": _hypotheses, "classes": _classes}
     return tasks[request["task"]](function, request)
 

@@ -62,7 +62,7 @@ class Analysis(ABC, Generic[_Sums]):
         for count in (min(_FIRST_LOOK, self.blank.traces), self.blank.traces):
             [sums] = accumulate(cluster, shard, (0, count), lambda done: None)
             tables = map(sums.table, range(max(sums.lengths)))
-            if any(np.count_nonzero(table.sum(1)) > 1 for table in tables):
+            if any(np.count_nonzero(table[1:].sum(1)) > 1 for table in tables):
                 return True
         return False
 
@@ -134,11 +134,14 @@ class Cpa(Analysis[Products]):
         curve = np.max(curves, axis=0)
         limit = _correlation_limit(traces, len(self.right) * len(curve))
         failed = [index for index, ranked in enumerate(ranks) if max(ranked) > 1]
-        found = len(counts) - 1 not in failed
         out = sum(
             rank == 1 and score > limit for rank, score in zip(ranks[-1], scores, strict=True)
         )
         notes = self._lengths(sums, "Each is used for the cycles it has, where 100 traces do.")
+        found = max(ranks[-1]) == 1
+        if found and out < len(scores) and guesses ** len(scores) < 1 / statistics.ALPHA:
+            found = False
+            notes.append("The key ranks first, but is short enough to have done so by luck.")
         if out and not found:
             notes.append(f"{out} of the key's {len(scores)} parts rank first, and not by chance.")
         if target.stages > 1 and max(ranks[-1][:-parts]) > 1:
@@ -165,7 +168,7 @@ class Cpa(Analysis[Products]):
 
 
 def _correlation_limit(traces: int, comparisons: int) -> float:
-    """By Fisher's transformation, the |correlation| that chance exceeds in any of them with probability α."""
+    """What chance exceeds in any of them with probability α, by Fisher's transformation."""
     z = -NormalDist().inv_cdf(statistics.ALPHA / (2 * comparisons))
     return math.tanh(z / math.sqrt(traces - 3))
 

@@ -26,7 +26,7 @@ _BYTES = np.arange(256, dtype=np.uint8)
 
 def _double(x: Octets, modulus: int) -> Octets:
     """In GF(2⁸). ``modulus`` is the field's polynomial without x⁸."""
-    return (x << 1 ^ (x >> 7) * modulus).astype(np.uint8)
+    return np.asarray(x << 1 ^ (x >> 7) * modulus, np.uint8)
 
 
 def _inverses(modulus: int) -> Octets:
@@ -34,7 +34,7 @@ def _inverses(modulus: int) -> Octets:
     for bit in range(8):
         products ^= np.outer(multiple, _BYTES >> bit & 1)
         multiple = _double(multiple, modulus)
-    return np.argmax(products == 1, axis=1).astype(np.uint8)
+    return np.asarray(np.argmax(products == 1, axis=1), np.uint8)
 
 
 def _affine(x: Octets, rotations: tuple[int, ...], constant: int) -> Octets:

@@ -46,7 +46,11 @@ _KEYS = {
         "algorithm": {"key", "round", "intermediate", "hypothesis"},
         "function": {"key", "secret", "subkey", "guess_bits", "hypothesis"},
     },
-    "snr": {"value": set(), "algorithm": {"key", "round"}, "function": {"key", "secret"}},
+    "snr": {
+        "value": {"key", "secret"},
+        "algorithm": {"key", "round"},
+        "function": {"key", "secret"},
+    },
     "chi2": {"fixed": {"key", "secret"}},
 }
 """For each kind, the keys of which it needs one, and what else goes with each."""

@@ -91,7 +91,8 @@ class Aes(_Cipher):
         return ciphers.aes_last_key(key) if self.last else key
 
     def intermediates(self, text: Octets, key: Octets) -> Octets:
-        return (ciphers.AES_INVERSE if self.last else ciphers.AES_SBOX)[text ^ self.parts(key)]
+        table = ciphers.AES_INVERSE if self.last else ciphers.AES_SBOX
+        return table.take(text ^ self.parts(key))
 
     def key(self, parts: tuple[int, ...]) -> str:
         found = np.array(parts, np.uint8)

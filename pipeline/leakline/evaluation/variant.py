@@ -118,10 +118,8 @@ class VariantEvaluation:
             self._found.notes.append("Outputs were not checked: there is no vector or reference.")
         runs = [LeakageRun(name, planned, build, check) for name, planned in plans.items()]
         attacks = () if "leakage" in self._skip else spec.attacks
-        self._each(
-            [functools.partial(self._test, run) for run in runs]
-            + [functools.partial(self._attack, name, build, check) for name in attacks]
-        )
+        attacking = [functools.partial(self._attack, name, build, check) for name in attacks]
+        self._each([*(functools.partial(self._test, run) for run in runs), *attacking])
 
     def _attack(self, name: str, build: Build, check: Check) -> None:
         self._found.attacks[name] = run_attack(name, build, check)
