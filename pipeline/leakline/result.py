@@ -228,7 +228,7 @@ class AttackResult(_Model):
 
     @property
     def passed(self) -> bool:
-        return self.expect is None or (self.expect == self.found and not self.suspect)
+        return self.expect in (None, self.found)
 
 
 class BudgetResult(_Model):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import yaml
-from pipeline_support import CLOCKED, DESIGNS, SHARED, problem
+from pipeline_support import CLOCKED, DESIGNS, ROOT, SHARED, problem
 
 from leakline import Cluster, evaluate
 from leakline.attacks.ciphers import SM4_SBOX
@@ -122,8 +122,9 @@ def test_part_of_a_key_or_a_tie_is_no_recovery_and_part_is_no_pass(project):
         half={**CPA, **BARE, "function": "guess.py:half", "expect": "no-leak"},
         tied={**CPA, **BARE, "function": "guess.py:linear", "key": 0, "scope": "p0"},
     )
-    half, tied = results(variant).values()
-    assert (half.found, half.passed, variant.status) == (False, False, "fail")
+    half, tied = variant.attacks
+    assert (half.found, half.suspect, variant.status) == (False, True, "fail")
+    assert 'the attack "half", which found part of the key' in problem(variant)[1]
     assert half.key_ranks[-1].ranks == [1, 16]
     assert (tied.found, tied.key_ranks[-1].ranks) == (False, [2, 2])
 
@@ -182,3 +183,11 @@ def test_an_attack_too_large_for_memory_is_refused_before_it_starts(project):
     variant = nibbles(project, only={"kind": "chi2", "fixed": {"p": 0}, "noise": 1e6})
     assert "Narrow it with a window" in problem(variant)[1]
     assert not any(e.step == "attack only" and e.state == "running" for e in project.events)
+
+
+def test_cpa_recovers_the_key_from_zkne(project):
+    variants = {"zkne": {"leakage": None, "baseline": None}}
+    imports = [{"manifest": str(ROOT / "hw/zkne"), "variants": variants}]
+    text = yaml.safe_dump({"project": "it", "imports": imports})
+    [cpa] = results(project.evaluate(text, root=None).variants["zkne"]).values()
+    assert (cpa.found, cpa.key) == (True, "0123456789abcdef123456789abcdef0")

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from leakline.attacks.plan import Planner
 from leakline.attacks.shards import MOST_BYTES, too_large
-from leakline.errors import InputError, Key
+from leakline.errors import CheckError, InputError, Key
 from leakline.evaluation import inputs
 from leakline.evaluation.build import Build
 from leakline.references import Script
 from leakline.result import AttackResult
 from leakline.stages.check import Check
 
-__all__ = ["run_attack"]
+__all__ = ["reject_suspect", "run_attack"]
 
 
 def run_attack(name: str, build: Build, check: Check) -> AttackResult:
@@ -38,3 +38,13 @@ def run_attack(name: str, build: Build, check: Check) -> AttackResult:
                 )
     expect = None if attack.expect is None else attack.expect == "leak"
     return result.model_copy(update={"expect": expect})
+
+
+def reject_suspect(result: AttackResult) -> None:
+    """Fifteen bytes of a key are no recovery, and no pass either."""
+    if result.suspect and result.expect is False:
+        sign = "part of the key" if result.kind == "cpa" else "a crossing that did not recur"
+        raise CheckError(
+            f'expects no leak of the attack "{result.name}", which found {sign}.',
+            ("attacks", result.name, "expect"),
+        )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from leakline.errors import LeaklineError, ToolError
 from leakline.evaluation import budgets, inputs
-from leakline.evaluation.attacks import run_attack
+from leakline.evaluation.attacks import reject_suspect, run_attack
 from leakline.evaluation.build import Build
 from leakline.evaluation.leakage import LeakageRun
 from leakline.evaluation.plan import Plan, inconclusive, obstacle, plan
@@ -122,7 +122,8 @@ class VariantEvaluation:
         self._each([*(functools.partial(self._test, run) for run in runs), *attacking])
 
     def _attack(self, name: str, build: Build, check: Check) -> None:
-        self._found.attacks[name] = run_attack(name, build, check)
+        self._found.attacks[name] = result = run_attack(name, build, check)
+        reject_suspect(result)
 
     def _count_cycles(self, cycles: tuple[int, ...]) -> None:
         self._found.metrics["cycles"] = statistics.mean(cycles)
