@@ -8,8 +8,12 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from scipy import stats
 
 from leakline.attacks import ciphers, statistics
+from leakline.attacks.analyses import Snr
+from leakline.attacks.shards import ClassShard, Traces
 from leakline.attacks.sums import Histograms, Products
 from leakline.attacks.targets import Aes, Sm4
+from leakline.result import AttackResult
+from leakline.sim.view import View
 
 
 @pytest.fixture
@@ -159,3 +163,24 @@ def test_sparse_cells_are_pooled_and_raise_no_alarm(random):
     groups, samples = random.integers(2, size=4000), random.integers(1 << 14, size=(4000, 100))
     surprise = statistics.chi2(summed(Histograms, groups, samples)).values[0]
     assert stats.kstest(10**-surprise, "uniform").pvalue > 0.01
+
+
+def test_a_crossing_by_a_few_rare_toggles_is_not_found_unless_it_recurs(random, monkeypatch):
+    classes = random.integers(256, size=2000)
+    rare = np.zeros((2000, 1), np.int64)
+    rare[np.flatnonzero(classes == 0)[:3]] = 1
+    chance, other = (summed(Products, one_hot(classes), x) for x in (rare, np.roll(rare, 1)))
+    blank = AttackResult(name="it", kind="snr", target="a byte", traces=2000, found=False)
+    traces = Traces(None, None, View(), ((7, 9),), ())
+    analysis = Snr(blank, ClassShard(traces=traces, classes=None, parts=1))
+
+    def judge(*sums):
+        acquired = iter(sums)
+        monkeypatch.setattr(Snr, "_acquire", lambda *_: next(acquired))
+        result = analysis._judge(None, None)
+        assert (result.peak > result.threshold, result.peak_cycle) == (result.found, 7)
+        return result.found, result.suspect
+
+    assert judge(other) == (False, False)
+    assert judge(chance, other) == (False, True)
+    assert judge(chance, chance) == (True, False)

@@ -137,7 +137,7 @@ def test_chi2_sees_a_length_that_depends_on_the_group(project):
 
 
 def test_results_are_cached_skipped_and_the_same_on_one_worker(project, tmp_path, monkeypatch):
-    snr = {"kind": "snr", "value": "p", "key": 1, "noise": 3, "traces": 3000, **BARE}
+    snr = {"kind": "snr", "value": "p", "key": 1, "noise": 3, "traces": 2000, **BARE}
     first = nibbles(project, snr=snr, cpa={**CPA, **BARE, "traces": 30})
     assert project.worked() >= {"attack snr", "attack cpa"}
     assert project.evaluate().variants["it"] == first
