@@ -157,7 +157,7 @@ def test_a_missing_file_is_bad_input(file):
 def test_a_file_cut_in_mid_line_is_read_as_far_as_it_goes(file):
     file.write_bytes(text := TEXT[: TEXT.index(b"1111")] + b"11")
     outcome, line = traces(file, "--clock", "clk", "--json"), text.count(b"\n") + 1
-    warning = f"{file}:{line}: is cut short in mid-line, and was read as far as it goes."
+    warning = f"{file}:{line}: ends in mid-line as if cut short, and was read as far as it goes."
     assert (outcome.status, outcome.err) == (0, f"warning: {warning}\n")
     assert (outcome.json["trace"], outcome.json["warnings"]) == ([3, 3, 4], [warning])
 

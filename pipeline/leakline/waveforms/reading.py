@@ -153,7 +153,9 @@ class Waveforms:
         summary.toggles_outside += outside
         summary.unknown_bits += unknown_bits
         if line := waveform.cut_at_line():
-            warn(f"{file}:{line}: is cut short in mid-line, and was read as far as it goes.")
+            warn(
+                f"{file}:{line}: ends in mid-line as if cut short, and was read as far as it goes."
+            )
         elif stream.cut_short:
             warn(f"{file}: is cut short, and was read as far as it goes.")
         if backwards := waveform.backwards():

@@ -17,7 +17,10 @@ use input::Input;
 pub use state::Level;
 use state::State;
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// The error lacks its line.
+type Applied = std::result::Result<(), String>;
 
 /// What [`Reader::advance`] stopped at.
 #[derive(Debug, PartialEq, Eq)]
@@ -117,7 +120,8 @@ impl<R: Read> Reader<R> {
                 b'b' | b'B' => {
                     // PyMTL writes `b0b0110`.
                     self.value.extend_from_slice(rest.strip_prefix(b"0b").unwrap_or(rest));
-                    self.state.change(self.input.required_token()?, &self.value, counts)
+                    let length = self.input.required_token()?.len();
+                    self.change(length, counts)?
                 }
                 b'r' | b'R' | b's' | b'S' => {
                     self.state.find(self.input.required_token()?).map(drop)
@@ -125,13 +129,27 @@ impl<R: Read> Reader<R> {
                 _ if state::level(first).is_none() => {
                     Err(format!("expected a value change, got {}", quoted(token)))
                 }
-                _ if rest.is_empty() => {
-                    self.state.change(self.input.required_token()?, &[first], counts)
+                _ => {
+                    self.value.push(first);
+                    let length = match rest.len() {
+                        0 => self.input.required_token()?.len(),
+                        length => length,
+                    };
+                    self.change(length, counts)?
                 }
-                _ => self.state.change(rest, &[first], counts),
             };
             applied.map_err(|what| self.input.syntax_error(what))?;
         }
+    }
+
+    /// Gives `self.value` to the signal whose identifier is the last `length` bytes that were read.
+    fn change(&mut self, length: usize, counts: &mut [u32]) -> Result<Applied> {
+        let identifier = &self.input.buffer[self.input.position - length..self.input.position];
+        // Cut short, an identifier may be another signal's.
+        if self.input.ended_in_token && self.state.starts_a_longer(identifier) {
+            return Err(Error::Truncated);
+        }
+        Ok(self.state.change(identifier, &self.value, counts))
     }
 }
 

@@ -117,6 +117,11 @@ impl State {
         signal.ok_or_else(|| format!("no variable has the identifier {}", quoted(identifier)))
     }
 
+    /// Whether a longer identifier starts with this one.
+    pub fn starts_a_longer(&self, identifier: &[u8]) -> bool {
+        self.identifiers.keys().any(|other| other != identifier && other.starts_with(identifier))
+    }
+
     /// Gives a signal the value written as `text`, and counts its toggles.
     pub fn change(
         &mut self,

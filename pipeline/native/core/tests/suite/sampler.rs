@@ -92,6 +92,13 @@ fn a_body_cut_anywhere_keeps_its_whole_lines() {
 }
 
 #[test]
+fn an_identifier_that_is_cut_short_toggles_no_other_signal() {
+    let text = vcd("$var wire 1 ! a $end $var wire 1 !# b $end", "#0\n0!\n0!#\n1!#");
+    let toggles = |text| sample(text, &Sampling::default()).unwrap().1.toggles;
+    assert_eq!((toggles(&text), toggles(&text[..text.len() - 1])), (1, 0));
+}
+
+#[test]
 fn damage_before_the_end_is_an_error() {
     let outcome = sample(&vcd(DECLARATIONS, "#0\nb2 d\n#1\n"), &Sampling::default());
     assert!(matches!(outcome, Err(Error::Syntax { line: 3, .. })));
