@@ -122,7 +122,7 @@ SEEDED = {
 
 def test_a_held_port_and_the_prng_that_then_never_changes(project):
     assert only(run(project, **SEEDED)).verdict == "no-leak"
-    test = only(run(project, **SEEDED, hold={"load": 0}))
+    test = only(run(project, **SEEDED, hold={"load": 0}, fixed={"x": [0, 1]}))
     assert (test.verdict, test.hold) == ("leak", {"load": "0"})
     assert any("same value in every trace: remasker.state" in note for note in test.notes)
 

@@ -24,6 +24,7 @@ _AT = ("drive", "pc")
 @dataclass(frozen=True)
 class FirmwareView:
     image: Tree
+    code: tuple[tuple[int, int], ...]
     sources: Tree | None
     counters: tuple[tuple[str, str], ...]
     """Patterns for signals, each with the signal that has their pc. The first match wins."""
@@ -54,8 +55,12 @@ class Attribute(Job[list[Source]]):
         for pattern, counter in self.firmware.counters:
             escaped = pattern.replace("[", "[[]")
             if any(fnmatch.fnmatchcase(f"{path}.", f"{escaped}.*") for path in paths):
-                pc = _value_in(vcd, counter, source.cycle, self.simulator.program.period)
-                return source.model_copy(update={"pc": pc, **self._describe(pc, space)})
+                # A bus may carry the addresses of data too.
+                values = _values(vcd, counter, (source.cycle + 1) * self.simulator.program.period)
+                code = self.firmware.code
+                for pc in [v for v in values if any(0 <= v - at < size for at, size in code)][-1:]:
+                    return source.model_copy(update={"pc": pc, **self._describe(pc, space)})
+                break
         return source
 
     def _describe(self, pc: int, space: Workspace) -> dict[str, object]:
@@ -87,8 +92,8 @@ class Attribute(Job[list[Source]]):
         return {"instruction": listed and " ".join(listed[1].split()), "firmware": origin}
 
 
-def _value_in(vcd: Path, signal: str, cycle: int, period: int) -> int:
-    """At the end of a cycle, in the one trace of a VCD from our own simulator."""
+def _values(vcd: Path, signal: str, until: int) -> Iterator[int]:
+    """What a signal has held up to a time, in a VCD from our own simulator."""
     sliced = re.fullmatch(r"(.*)\[(\d+):(\d+)\]", signal)
     name, high, low = (sliced[1], int(sliced[2]), int(sliced[3])) if sliced else (signal, 63, 0)
     with vcd.open("rb") as file:
@@ -98,13 +103,12 @@ def _value_in(vcd: Path, signal: str, cycle: int, period: int) -> int:
                 path for path in codes if "." not in path or path.partition(".")[2] not in codes
             )
             raise InputError(f'has the pc "{name}", which is no signal.{suggest(name, inner)}', _AT)
-        ending, value = b" " + codes[name] + b"\n", 0
+        ending = b" " + codes[name] + b"\n"
         for line in file:
-            if line.startswith(b"#") and int(line[1:]) > (cycle + 1) * period:
+            if line.startswith(b"#") and int(line[1:]) > until:
                 break
             if line.endswith(ending) and line.startswith(b"b"):
-                value = int(line[1 : -len(ending)], 2)
-    return value >> low & (1 << max(0, high - low + 1)) - 1
+                yield int(line[1 : -len(ending)], 2) >> low & (1 << max(0, high - low + 1)) - 1
 
 
 def _declarations(lines: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:

@@ -97,7 +97,7 @@ class Build:
         sources = self._firmware.sources.tree if isinstance(self._firmware, BuildFirmware) else None
         pc = drive.pc or fetch_port(drive.buses[0], self._wiring())
         counters = tuple(pc.items()) if isinstance(pc, dict) else (("*", pc),)
-        return FirmwareView(image.tree, sources, counters, approximate=not drive.pc)
+        return FirmwareView(image.tree, image.code, sources, counters, approximate=not drive.pc)
 
     @_once
     def _firmware_outputs(self) -> list[str]:

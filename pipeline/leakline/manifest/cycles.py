@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import PlainValidator
+from pydantic import PlainSerializer, PlainValidator
 
 from leakline.manifest.scalars import listed
 
@@ -23,6 +23,7 @@ def _cycles(value: object) -> tuple[tuple[int, int], ...]:
 Cycles = Annotated[
     tuple[tuple[int, int], ...],
     PlainValidator(_cycles, json_schema_input_type=int | str | list[int | str]),
+    PlainSerializer(list),
 ]
 """Written with both ends included, and held as the first and the one after the last."""
 

@@ -27,7 +27,12 @@ class Image:
     segments: tuple[tuple[int, bytes], ...]
     symbols: dict[str, tuple[int, int]]
     """The address and the size of each global variable."""
-    code_bytes: int
+    code: tuple[tuple[int, int], ...]
+    """The address and the size of each executable section."""
+
+    @property
+    def code_bytes(self) -> int:
+        return sum(size for _, size in self.code)
 
     @classmethod
     def read(cls, store: Store, tree: Tree) -> "Image":
@@ -46,8 +51,8 @@ class Image:
                 }
         except ELFError as error:
             raise InputError(f"has firmware that is not an ELF file: {error}.", _AT) from None
-        code = sum(s["sh_size"] for s in sections if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
-        return cls(tree, segments, symbols, code)
+        code = (s for s in sections if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
+        return cls(tree, segments, symbols, tuple((s["sh_addr"], s["sh_size"]) for s in code))
 
     def contents(self, base: int, size: int) -> bytes:
         """Memory from ``base`` to the last byte that is loaded."""
