@@ -101,6 +101,8 @@ class Peak(_Model):
 
 
 class Checkpoint(_Model):
+    """Those before the last that have under 2,048 traces only show how |t| grows."""
+
     traces: int
     max_t: float
     threshold: float
@@ -110,7 +112,8 @@ class TTrace(_Model):
     """Welch's t against the cycle. A point of a long trace is the extreme of several cycles."""
 
     order: int = 1
-    """For pairs of cycles this is 2, and a cycle shows the extreme of the pairs that it is in."""
+    points: int = 1
+    """If 2, a cycle shows the extreme of the pairs that it is in."""
     cycles_per_point: int = 1
     design: list[float]
     """For the toggles of the whole design."""

@@ -13,6 +13,8 @@ from leakline.errors import InputError
         ("top: adder", "top: addr", 5, ['top "addr"', 'Did you mean "adder"?']),
         ("[blocks.sv]", "[block.sv]", 4, ["does not exist", 'Did you mean "blocks.sv"?']),
         ("[blocks.sv]", "[../other.sv]", 4, ["outside the repository"]),
+        ("      clock: clk\n", "", 7, ['never drives "clk"']),
+        ("      reset: {rst_n: 0}\n", "", 7, ['never drives "rst_n"']),
         ("clock: clk", "clock: clck", 8, ['port "clck", which adder does not', '"clk"?']),
         ("set: {a: a,", "set: {aa: a,", 11, ['sets port "aa"', 'Did you mean "a"?']),
         ("set: {a: a,", "set: {a: c,", 11, ['"c", which is not in values']),

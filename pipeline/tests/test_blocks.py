@@ -1,7 +1,7 @@
 """Driving a block, and the traces that come of it."""
 
 import pytest
-from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, verdicts
+from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, problem, verdicts
 
 from leakline.sim.stimulus import Stimulus
 
@@ -115,3 +115,27 @@ def test_unpacked_structs_are_restored_and_observed(project):
         leakage={"t": {"fixed": {"x": 0}, "traces": 1000, "scope": "table_q"}},
     )
     assert (verdicts(variant), variant.unobserved) == ({"t": "leak"}, [])
+
+
+def test_an_inout_is_driven_and_read_and_a_log_stays_out_of_the_store(project):
+    steps = [{"set": {"io": "x"}}, {"read": {"q": "seen"}}]
+    steps += [{"set": {"io": 0, "oe": 1, "d": "y"}}, {"read": {"io": "sent"}}]
+    values = dict.fromkeys(("x", "y", "seen", "sent"), BYTE)
+    vectors = [{"x": 0x12, "y": 0x34, "seen": 0x12, "sent": 0x34}]
+    variant = project.block("pads", values=values, drive={"steps": steps}, vectors=vectors)
+    assert (variant.problems, variant.outputs_checked) == ([], 4)
+    assert not list(project.cluster.store.root.rglob("pads.log"))
+
+    variant = project.block("pads", drive={"steps": [{"set": {"row": 1}}]})
+    assert '"row", which is unpacked' in problem(variant)[1]
+
+
+def test_verilog_may_use_names_that_systemverilog_reserves(project):
+    project.write(
+        "old.v", "module old (input [7:0] rand, output [7:0] do); assign do = ~rand; endmodule"
+    )
+    drive = {"steps": [{"set": {"rand": "x"}}, {"read": {"do": "y"}}]}
+    keys = {"values": {"x": BYTE, "y": BYTE}, "vectors": [{"x": 1, "y": 254}]}
+    project.describe("old", sources=["old.v"], drive=drive, **keys)
+    variant = project.evaluate(skip=[]).variants["it"]
+    assert (variant.problems, variant.metrics["cells"]) == ([], 8)

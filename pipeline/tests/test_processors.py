@@ -1,5 +1,8 @@
 """Firmware on PicoRV32."""
 
+import shutil
+import sys
+
 import pytest
 from pipeline_support import problem, verdicts
 
@@ -129,3 +132,8 @@ def test_a_fixed_value_that_the_firmware_never_reads_is_an_error(project):
     tests = {"t": {"fixed": {"spare": 0}, "traces": 1000}}
     variant = project.firmware(source, values=VALUES | {"spare": WORD}, leakage=tests)
     assert 'does not read all shares of "spare"' in problem(variant)[1]
+
+
+def test_an_image_for_another_machine(project):
+    shutil.copy(sys.executable, project.folder / "host.elf")
+    assert "not RISC-V" in problem(project.firmware("", firmware={"elf": "host.elf"}))[1]

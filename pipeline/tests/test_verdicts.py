@@ -86,3 +86,14 @@ def test_the_gadgets_give_their_known_verdicts(cluster):
     assert result.variants["three-shares"].leakage[2].order == 3
     [finding] = result.variants["shares-in-a-row"].leakage[0].sources
     assert (finding.signal, finding.file, finding.line) == ("one_register.d", "gadgets.v", 9)
+
+
+def test_a_design_that_is_held_in_reset_does_not_pass(project):
+    variant = project.block(
+        "register",
+        values={"x": SHARED},
+        drive={"clock": "clk", "tie": {"rst_n": 0}, "steps": SIDE_BY_SIDE},
+        leakage={"t": {"fixed": {"x": 0}, "traces": 1000}},
+    )
+    assert "only the inputs toggle" in problem(variant)[1]
+    assert [test.verdict for test in variant.leakage] == ["inconclusive"]

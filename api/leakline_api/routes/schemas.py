@@ -31,6 +31,7 @@ class LeakageOutcome(_Schema):
     name: str
     verdict: Verdict
     expect: Literal["leak", "no-leak"]
+    waived: bool
     traces: int
     max_t: float | None
     threshold: float | None

@@ -208,6 +208,7 @@ class LeakageRow(Base):
     verdict: Mapped[Verdict] = mapped_column(Text)
     expect: Mapped[Literal["leak", "no-leak"]] = mapped_column(Text)
     timing_leak: Mapped[bool]
+    waived: Mapped[bool]
     traces: Mapped[int]
     max_t: Mapped[float | None]
     threshold: Mapped[float | None]

@@ -8,7 +8,7 @@ from leakline_api.store.models import LeakageRow, MetricRow, Run, VariantRow, st
 
 __all__ = ["document", "leakage_of", "result_of", "rows"]
 
-_LEAKAGE_COLUMNS = ("verdict", "expect", "timing_leak", "traces", "max_t", "threshold")
+_LEAKAGE_COLUMNS = ("verdict", "expect", "timing_leak", "waived", "traces", "max_t", "threshold")
 
 
 def document(result: Result) -> Any:

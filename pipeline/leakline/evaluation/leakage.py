@@ -9,7 +9,7 @@ from leakline.evaluation.plan import Plan, inconclusive
 from leakline.evaluation.steps import Step
 from leakline.leakage.experiment import Experiment
 from leakline.leakage.shards import Shard
-from leakline.leakage.survey import Survey
+from leakline.leakage.survey import Respond, Survey
 from leakline.leakage.verdict import Judged, NothingToTestError
 from leakline.result import FixedValue, LeakageResult
 from leakline.sim.session import Simulator
@@ -97,7 +97,15 @@ class LeakageRun:
                 raise NothingToTestError(
                     f'the firmware does not read all shares of "{name}" before the window closes.'
                 )
+            if not checked.agreed and not step.run(Respond(shard, self._input_ports())).varies:
+                raise NothingToTestError(
+                    "only the inputs toggle, and no output is checked. Is the design held in reset?"
+                )
         return judged
+
+    def _input_ports(self) -> tuple[str, ...]:
+        top, ports = self._build.design.top, self._build.verilated.ports
+        return tuple(f"{top}.{port.name}" for port in ports if port.direction != "output")
 
     def _combine(self) -> LeakageResult:
         results = [judged.result for judged in self._outcomes]

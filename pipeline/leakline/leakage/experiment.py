@@ -29,14 +29,12 @@ class Experiment:
         key = cache_key("Experiment", self, (), LEAKAGE_CODE)
         if (judged := cluster.recall(key, Judged)) is not None:
             return judged
-        counts = verdict.checkpoints(self.traces)
-        cuts = [*counts, *(2 * count for count in counts)]
 
         def report(done: int) -> None:
             progress(done, self.traces if done <= self.traces else 2 * self.traces)
 
         report(0)
-        with Acquisition(cluster, self.shard, cuts, report) as acquisition:
+        with Acquisition(cluster, self.shard, verdict.cuts(self.traces), report) as acquisition:
             apart = len(self.shard.view.apart)
             judged = verdict.judge(self.blank, acquisition, self.traces, apart, self.values)
         cluster.remember(key, judged)

@@ -34,7 +34,13 @@ def t_trace(family: Family) -> TTrace | None:
         return [round(float(block[np.abs(block).argmax()]), 3) for block in blocks]
 
     design, strongest = extremes(t[:, :1]), extremes(t)
-    return TTrace(order=family.order, cycles_per_point=step, design=design, strongest=strongest)
+    return TTrace(
+        order=family.order,
+        points=family.points,
+        cycles_per_point=step,
+        design=design,
+        strongest=strongest,
+    )
 
 
 def heat_map(family: Family, observers: list[str]) -> HeatMap | None:
@@ -46,4 +52,4 @@ def heat_map(family: Family, observers: list[str]) -> HeatMap | None:
     shown = sorted({0, *map(int, strongest)})
     pooled = np.maximum.reduceat(t[:, shown], np.arange(0, len(t), step))
     rows = [observers[index] for index in shown]
-    return HeatMap(cycles_per_point=step, rows=rows, t=pooled.T.round(1).tolist())
+    return HeatMap(cycles_per_point=step, rows=rows, t=pooled.T.round(3).tolist())

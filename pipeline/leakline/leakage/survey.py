@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from leakline.errors import suggest
 from leakline.leakage.shards import Shard
+from leakline.leakage.verdict import FEWEST_TRACES
+from leakline.sim.view import LAST_CYCLE, View
 from leakline.stages.base import Stage, Workspace
 from leakline.stages.check import SIMULATION_CODE
 
-__all__ = ["Survey", "Surveyed"]
+__all__ = ["Respond", "Survey", "Surveyed"]
 
 _TRACES_UNDER_NOISE = 256
 
@@ -46,3 +50,26 @@ class Survey(Stage[Surveyed]):
                 signals=recorder.sole_signals(),
                 only_noise=bool(shard.view.noise) and not sums.varies(),
             )
+
+
+@dataclass(frozen=True)
+class _Response:
+    varies: bool
+
+
+@dataclass(frozen=True)
+class Respond(Stage[_Response]):
+    """Whether anything in a design but these, its input ports, differs between traces."""
+
+    shard: Shard
+    inputs: tuple[str, ...]
+
+    output = _Response
+    code = Survey.code
+
+    def run(self, space: Workspace) -> _Response:
+        view = View(apart=tuple((port, ((0, LAST_CYCLE),)) for port in self.inputs))
+        with self.shard.simulator.start(space.store, view) as session:
+            traces = session.record(self.shard.stimulus, range(FEWEST_TRACES))
+            first = next(traces).samples[:, 0]
+            return _Response(any(not np.array_equal(t.samples[:, 0], first) for t in traces))

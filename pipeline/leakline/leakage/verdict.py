@@ -11,12 +11,14 @@ from leakline.leakage import figures, statistics
 from leakline.leakage.statistics import CLASSIC, FEWEST_IN_CYCLE, Family, Statistics, Table, largest
 from leakline.result import Checkpoint, LeakageResult
 
-__all__ = ["FEWEST_TRACES", "Judged", "Look", "NothingToTestError", "checkpoints", "judge"]
+__all__ = ["FEWEST_TRACES", "Judged", "Look", "NothingToTestError", "cuts", "judge"]
 
 FEWEST_TRACES = 1000
 """With fewer, the normal tail is far too optimistic."""
 
 _FIRST_CHECKPOINT = 2048
+_GLANCES = (256, 512, 1024)
+"""Trace counts for the plot of max |t|, at which nothing is decided."""
 _MOST_FAILING = 4096
 
 
@@ -125,7 +127,13 @@ class Look:
         return self.blank.model_copy(update=common | found)
 
 
-def checkpoints(traces: int) -> list[int]:
+def cuts(traces: int) -> list[int]:
+    """The ends of all ranges that :func:`judge` may ask for."""
+    counts = _checkpoints(traces)
+    return [*(n for n in _GLANCES if n < counts[0]), *counts, *(2 * count for count in counts)]
+
+
+def _checkpoints(traces: int) -> list[int]:
     doubling = (_FIRST_CHECKPOINT << n for n in range(traces.bit_length()))
     return [*(count for count in doubling if count < traces), traces]
 
@@ -138,17 +146,18 @@ def judge(
     Only a first-order leak ends the test early. After one of a higher order it goes on, as a lower
     order may yet fail.
     """
-    counts = checkpoints(traces)
-    sums = source.sums(0, counts[0], traces)
+    counts = _checkpoints(traces)
+    stops = [*(n for n in _GLANCES if n < counts[0]), *counts]
+    sums = source.sums(0, stops[0], traces)
     history: tuple[Checkpoint, ...] = ()
     leak: Judged | None = None
-    for done, count in zip([counts[0], *counts], counts, strict=False):
+    for done, count in zip([stops[0], *stops], stops, strict=False):
         if done < count:
             sums.merge(source.sums(done, count, traces))
         seen = Statistics.of(sums, apart)
         look = Look(blank, source.observers, seen, count, values * len(counts), history)
         history, lowest = look.history, leak.result.order if leak else sums.order + 2
-        if look.crosses(below_order=lowest):
+        if count in counts and look.crosses(below_order=lowest):
             lower = look.confirm(Statistics.of(source.sums(count, 2 * count, 0), apart))
             leak = lower if lower and lower.result.order < lowest else leak
         if leak and leak.result.order == 1:

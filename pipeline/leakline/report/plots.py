@@ -63,7 +63,7 @@ def t_trace(test: LeakageResult) -> Plot | None:
     if test.verdict != "leak" or test.waived:
         if test.order > 1 or test.points > 1:
             caption.append("Of all that was tested, the plot shows what had the largest |t|.")
-    elif test.points > 1:
+    if trace.points > 1:
         caption.append("A cycle shows the extreme of the pairs that it is in.")
     if test.waived:
         caption.append("What is waived is left out.")

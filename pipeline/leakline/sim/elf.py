@@ -39,6 +39,8 @@ class Image:
         try:
             with (store.path(tree) / ELF).open("rb") as file:
                 elf = ELFFile(file)
+                if elf["e_machine"] != "EM_RISCV":
+                    raise InputError(f"has firmware for {elf.get_machine_arch()}, not RISC-V.", _AT)
                 segments = tuple((s["p_paddr"], s.data()) for s in elf.iter_segments("PT_LOAD"))
                 sections = list(elf.iter_sections())
                 symbols = {

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import select
+import shutil
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -107,12 +108,16 @@ class Simulator:
         if finished.status != 0:
             raise _why_it_ended(finished)
 
-    def _launch(
-        self, store: Store, files: Iterable[IO[bytes]]
-    ) -> contextlib.AbstractContextManager[runner.Process]:
-        folder, numbers = store.path(self.model), [file.fileno() for file in files]
-        cwd = folder / DATA if (folder / DATA).is_dir() else folder
-        return runner.start([folder / EXECUTABLE, *map(str, numbers)], cwd=cwd, pass_fds=numbers)
+    @contextlib.contextmanager
+    def _launch(self, store: Store, files: Iterable[IO[bytes]]) -> Iterator[runner.Process]:
+        """In a folder of its own, as a design may write files."""
+        model, numbers = store.path(self.model), [file.fileno() for file in files]
+        with store.scratch() as folder:
+            if (model / DATA).is_dir():
+                shutil.copytree(model / DATA, folder, dirs_exist_ok=True)
+            command: list[str | Path] = [model / EXECUTABLE, *map(str, numbers)]
+            with runner.start(command, cwd=folder, pass_fds=numbers) as process:
+                yield process
 
 
 class Session:

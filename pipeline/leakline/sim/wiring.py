@@ -1,6 +1,7 @@
 """A design's ports, and the ones that the test bench drives by itself."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -13,6 +14,10 @@ from leakline.sim.program import NONE, blob, table, words
 __all__ = ["Pin", "Port", "Wiring"]
 
 _WIDEST_RATIO = 10_000
+_STOPS_AT_ZERO = re.compile(
+    r"(\w+_)?(a?(clk|clock)|a?(rst|reset)_?[nb]|n_?(rst|reset))(_?i)?|(clk_\w+_i|rst_\w+_ni)", re.I
+)
+"""Clocks and active-low resets, by their usual names."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Port:
     name: str
     direction: Literal["input", "output", "inout"]
     width: int
+    """0 for an unpacked array or struct, which the bench cannot reach."""
     lowest: int
     """The index of its least significant bit."""
 
@@ -48,6 +54,7 @@ class Wiring:
         self._constants = bytearray()
         self._offsets: dict[bytes, int] = {}
         self._taken: list[tuple[Pin, str]] = []
+        self._driven: set[int] = set()
         self._reset_cycles = drive.reset_cycles
         self._clocks = self._find_clocks(drive)
         self._held: list[tuple[int, ...]] = []
@@ -74,18 +81,28 @@ class Wiring:
         return name in self._index
 
     def pin(self, text: str, verb: str, at: tuple[Key, ...], index: int | None = None) -> Pin:
-        """``verb`` is what the variant does with the port, for messages."""
+        """A pin to look at. ``verb`` is what the variant does with it, for messages."""
+        pin = self._find(text, verb, at, index)
+        # Verilator gives what a design drives on an inout a port of its own.
+        return pin._replace(port=self._index.get(f"{self.ports[pin.port].name}__out", pin.port))
+
+    def _find(self, text: str, verb: str, at: tuple[Key, ...], index: int | None) -> Pin:
         selector = selectors.parse(text, index, at)
         if selector.share is not None or not self.has(selector.name):
             hint = suggest(selector.name, self._index)
             raise InputError(f'{verb} port "{text}", which {self.top} does not have.{hint}', at)
         number = self._index[selector.name]
+        if not self.ports[number].width:
+            raise InputError(
+                f'{verb} port "{text}", which is unpacked. Wrap it in packed ports.', at
+            )
         bits = selector.bit_range(self.ports[number].width, self.ports[number].lowest)
         return Pin(number, bits.start, len(bits))
 
     def input(self, text: str, verb: str, at: tuple[Key, ...], index: int | None = None) -> Pin:
         """A pin that may be driven, and that nothing else drives in every cycle."""
-        pin = self.pin(text, verb, at, index)
+        pin = self._find(text, verb, at, index)
+        self._driven.add(pin.port)
         if self.ports[pin.port].direction == "output":
             raise InputError(f'{verb} port "{text}", which is an output of {self.top}.', at)
         for other, role in self._taken:
@@ -109,7 +126,7 @@ class Wiring:
     def hold(self, ports: Mapping[str, str], at: tuple[Key, ...]) -> None:
         """Keep these at their values, whatever else drives them."""
         for name, text in ports.items():
-            pin = self.pin(name, "holds", (*at, name))
+            pin = self._find(name, "holds", (*at, name), None)
             if self.ports[pin.port].direction == "output" or pin.port in dict(self._clocks):
                 raise InputError(f'holds "{name}", which is an output or a clock.', (*at, name))
             self._held.append((*pin, self.constant(text, pin, (*at, name))))
@@ -122,6 +139,15 @@ class Wiring:
         return 2 * self._clocks[0][1]
 
     def encode(self) -> bytes:
+        """Once all that is driven is known."""
+        for number, port in enumerate(self.ports):
+            idle = port.direction == "input" and port.width == 1 and number not in self._driven
+            if idle and _STOPS_AT_ZERO.fullmatch(port.name):
+                raise InputError(
+                    f'never drives "{port.name}", which at 0 may keep the design from running.\n'
+                    "Name it under clock or reset, or else under tie.",
+                    ("drive",),
+                )
         slowest = -(-max(half for _, half in self._clocks) // self._clocks[0][1])
         levels = b"".join(map(table, (self._ties, self._asserted, self._released, self._held)))
         start = blob(bytes(self._constants)) + words(min(self._reset_cycles * slowest, NONE))

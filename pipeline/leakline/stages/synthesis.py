@@ -49,13 +49,16 @@ class Synthesize(Stage[Netlist]):
         toolchain.ensure(*self.tools)
         work = self._lay_out(space)
         script = Path(__file__).with_suffix(".tcl")
-        finished = runner.run(
-            [toolchain.program("yosys"), "-c", script, "--", *self._slang_arguments()],
-            cwd=space.folder,
-            env={**toolchain.environment(), "TMPDIR": work.name},
-        )
+        command: list[str | Path] = [toolchain.program("yosys"), "-c", script, "--"]
+        command += self._slang_arguments()
+        environment = {**toolchain.environment(), "TMPDIR": work.name}
+        finished = runner.run(command, cwd=space.folder, env=environment)
         if finished.status != 0:
-            raise self._explain(finished)
+            # Verilog may have names, such as rand, that SystemVerilog reserves.
+            older = [*command, "--std", "1364-2005"]
+            retry = all(file.endswith(".v") for file in self.design.sources.hdl)
+            if not retry or runner.run(older, cwd=space.folder, env=environment).status != 0:
+                raise self._explain(finished)
 
         counts = json.loads((work / "stat.json").read_text())["design"]["num_cells_by_type"]
         library = _read_cells(toolchain.liberty())

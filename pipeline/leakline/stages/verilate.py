@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from leakline.errors import InputError, LeaklineError, suggest
@@ -21,9 +21,11 @@ _OPTIONS = (
     # By default Verilator leaves out wide signals, deep memories and names that start with _.
     *("--trace-vcd", "--trace-underscore", "--trace-max-width", "0", "--trace-max-array", "0"),
     *("--no-trace-params", "--no-trace-top"),
+    "--pins-inout-enables",  # Or the model overwrites what the bench drives on an inout.
     *("--no-timing", "--no-assert", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3"),
 )
 _PORT = re.compile(r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
+_UNPACKED = re.compile(r"^ *(?:VlUnpacked<.*>|Vtop_\w+__struct__\d+) &(\w+);", re.MULTILINE)
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 
 
@@ -53,10 +55,14 @@ class Verilate(Stage[Verilated]):
             raise self._explain(finished, space.folder)
 
         out = space.folder / _OUT
-        declared = _PORT.findall((out / "Vtop.h").read_text())
+        header = (out / "Vtop.h").read_text()
+        declared = _PORT.findall(header)
         ports = [_port(*declaration) for declaration in declared]
         lines = (f"PORT({d[1]}, {port.width})\n" for d, port in zip(declared, ports, strict=True))
         (out / "ports.inc").write_text("".join(lines))
+        ports += [
+            replace(_port("IN", name, "0", "0"), width=0) for name in _UNPACKED.findall(header)
+        ]
         lists = _make_variables(out / "Vtop_classes.mk")
         kept = (path for path in out.iterdir() if path.suffix in (".cpp", ".h", ".inc"))
         return Verilated(
@@ -99,7 +105,12 @@ def run_verilator(design: Design, space: Workspace, *options: str) -> runner.Fin
     command += [f"-G{name}={value}" for name, value in design.parameters]
     command += [*sources.of_type("vlt"), *sources.hdl]
     environment = toolchain.environment() | {"VERILATOR_ROOT": str(toolchain.verilator_root())}
-    return runner.run(command, cwd=space.folder, env=environment)
+    finished = runner.run(command, cwd=space.folder, env=environment)
+    if finished.status != 0 and re.search("syntax error|keyword", finished.log):
+        # Verilog may have names, such as rand, that SystemVerilog reserves.
+        older = runner.run([*command, "+1364-2005ext+v"], cwd=space.folder, env=environment)
+        return older if older.status == 0 else finished
+    return finished
 
 
 def _trace_everything(folder: Path) -> None:

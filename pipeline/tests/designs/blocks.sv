@@ -94,3 +94,9 @@ module records (input clk, input [7:0] d, output [7:0] q);
   always_ff @(posedge clk) table_q[1] <= '{sum: table_q[1].sum + d, seen: 1'b1};
   assign q = table_q[1].sum;
 endmodule
+
+module pads (inout [7:0] io, input oe, input [7:0] d, row[2], output [7:0] q);
+  assign io = oe ? d : 'z;
+  assign q = io;
+  initial $fdisplay($fopen("pads.log", "w"), "started");
+endmodule

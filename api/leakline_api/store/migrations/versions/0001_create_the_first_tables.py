@@ -139,6 +139,7 @@ def upgrade() -> None:
         sa.Column("verdict", sa.Text(), nullable=False),
         sa.Column("expect", sa.Text(), nullable=False),
         sa.Column("timing_leak", sa.Boolean(), nullable=False),
+        sa.Column("waived", sa.Boolean(), nullable=False),
         sa.Column("traces", sa.BigInteger(), nullable=False),
         sa.Column("max_t", sa.Double(), nullable=True),
         sa.Column("threshold", sa.Double(), nullable=True),
