@@ -60,9 +60,8 @@ def t_trace(test: LeakageResult) -> Plot | None:
         return None
     scale = _scale(values, test.threshold)
     caption = ["TVLA between the two groups: a t beyond the threshold points to a leak."]
-    if test.verdict != "leak" or test.waived:
-        if test.order > 1 or test.points > 1:
-            caption.append("Of all that was tested, the plot shows what had the largest |t|.")
+    if (test.verdict != "leak" or test.waived) and (test.order > 1 or test.points > 1):
+        caption.append("Of all that was tested, the plot shows what had the largest |t|.")
     if trace.points > 1:
         caption.append("A cycle shows the extreme of the pairs that it is in.")
     if test.waived:
