@@ -12,7 +12,7 @@ from common import Ratio, acquire, in_turns, shard_of
 from leakline import Cluster
 from leakline.leakage.shards import Shard
 
-_TRACES = {"zkne": 8_000, "masked": 12_000}
+_TRACES = {"zkne": 8_000, "masked": 7_000}
 
 
 def workers() -> Iterator[Ratio]:

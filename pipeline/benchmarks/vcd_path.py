@@ -17,7 +17,7 @@ from leakline.leakage.shards import Shard, Summed
 from leakline.sim.session import TRACED, request
 from leakline.store import Store
 
-_TRACES = {"zkne": 3_000, "plain": 60_000, "masked": 5_000, "dom-and": 4_000_000}
+_TRACES = {"zkne": 3_000, "plain": 60_000, "masked": 3_000, "dom-and": 2_000_000}
 _SCRIPT_TRACES = {"zkne": 40, "plain": 1_000, "masked": 60, "dom-and": 100_000}
 
 
