@@ -77,6 +77,11 @@ class Recorder:
     def paths(self) -> list[str]: ...
     def sole_signals(self) -> list[tuple[list[str], int] | None]:
         """For each observer of one signal, that signal's names and width."""
+    def crossing(self) -> list[list[list[tuple[str, bool]]]]:
+        """For each pattern that is apart, the signals that are also named outside it.
+
+        A signal is its names, each with whether the pattern covers it.
+        """
     def record(self, number: int) -> bytes | None:
         """The next trace as native 32-bit words, or None if the simulator reports a fault."""
     def accumulate(self, sums: Sums, first: int, groups: bytes) -> None:

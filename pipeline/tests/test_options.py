@@ -3,6 +3,9 @@
 import pytest
 from pipeline_support import BYTE, CLOCKED, SHARED, problem, verdicts
 
+from leakline.cause.findings import Inquiry
+from leakline.errors import ToolError
+
 SIDE_BY_SIDE = [{"set": {"d": "x.0", "e": "x.1"}}, {"cycles": 1}]
 
 
@@ -83,6 +86,45 @@ def test_an_excluded_window_is_left_out_and_shown(project, exclude, verdict, cyc
 @pytest.mark.parametrize(("scope", "verdict"), [("u_good", "no-leak"), ("halves.u_b*", "leak")])
 def test_scope(project, scope, verdict):
     assert only(run(project, top="halves", scope=scope)).verdict == verdict
+
+
+@pytest.mark.parametrize(("granularity", "verdict"), [("design", "no-leak"), ("module", "leak")])
+def test_a_scope_of_signals_is_still_tested_by_module(project, granularity, verdict):
+    keys = {"drive": {"setup": SIDE_BY_SIDE[:1]}, "power": "hamming-weight"}
+    test = only(run(project, top="rails", scope=["u_*.q", "e"], granularity=granularity, **keys))
+    assert test.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [{"together": [[{"cycles": 1}, {"mark": "load"}], [{"mark": "loaded"}]]}],
+        [{"mark": "load"}, {"mark": "loaded"}, {"repeat": 2, "steps": [{"mark": "load"}]}],
+    ],
+)
+def test_a_window_that_may_never_close_is_an_error(project, marks):
+    variant = run(project, [*marks, *SIDE_BY_SIDE], exclude=["load", "loaded"])
+    assert 'to "loaded", which need not follow it' in problem(variant)[1]
+
+
+@pytest.mark.parametrize("exclude", ["0-1", [0, 1]])
+def test_bare_cycles_to_exclude_get_their_spelling(project, exclude):
+    assert "{cycles: 0-2}" in problem(run(project, exclude=exclude))[1]
+
+
+def test_a_share_that_another_branch_overwrites_is_an_error(project):
+    steps = [{"together": [{"set": {"d": "x.0"}}, {"set": {"d": "x.1"}}]}]
+    assert 'sets port "d" in two branches' in problem(run(project, steps))[1]
+
+
+def test_a_leak_stands_if_its_cause_cannot_be_found(project, monkeypatch):
+    def fail(*_):
+        raise ToolError("out of memory")
+
+    monkeypatch.setattr(Inquiry, "run", fail)
+    variant = run(project, top="halves", expect="leak")
+    assert (variant.status, only(variant).sources) == ("pass", [])
+    assert "cause could not be found: out of memory." in only(variant).notes[0]
 
 
 def test_a_finding_names_the_guilty_line_once(project):
@@ -201,6 +243,19 @@ def test_any_other_leak_still_fails(project, second):
     assert (variant.status, test.verdict, test.waived) == ("fail", "leak", False)
     assert [(source.signal, source.cycle) for source in test.sources] == [("halves.u_bad.q", 1)]
     assert (test.waivers[1].state == "expired") == ("expires" in second)
+
+
+def test_a_module_s_waiver_covers_its_outputs_and_not_its_inputs(project):
+    module = {"module": "u_bad", **REASON}
+    variant = run(project, top="halves", waivers=[module])
+    assert (variant.status, only(variant).sources[0].signal) == ("fail", "halves.joined")
+    variant = run(project, top="halves", waivers=[module, {"signal": "joined", **REASON}])
+    assert (variant.status, only(variant).waived) == ("pass", True)
+
+
+def test_a_waiver_says_what_it_hides_at_a_higher_order(project):
+    test = only(run(project, scope=["q", "r"], order=2, waivers=[{"signal": "q", **REASON}]))
+    assert any("together with other signals was not assessed" in note for note in test.notes)
 
 
 def test_a_waiver_for_nothing_is_an_error(project):

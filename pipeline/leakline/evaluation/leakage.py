@@ -1,15 +1,18 @@
 """One leakage test of a manifest, from its plan to its result."""
 
+import logging
+from collections.abc import Iterator
 from dataclasses import replace
 
-from leakline.cause.findings import Inquiry
+from leakline.cause.findings import Cause, Inquiry
+from leakline.cause.source_map import SourceMap
 from leakline.errors import InputError
 from leakline.evaluation.build import Build
 from leakline.evaluation.plan import Plan, inconclusive
 from leakline.evaluation.steps import Step
 from leakline.leakage.experiment import Experiment
 from leakline.leakage.shards import Shard
-from leakline.leakage.survey import Respond, Survey
+from leakline.leakage.survey import Respond, Survey, Surveyed
 from leakline.leakage.verdict import Judged, NothingToTestError
 from leakline.result import FixedValue, LeakageResult
 from leakline.sim.session import Simulator
@@ -18,6 +21,8 @@ from leakline.stages.check import Check
 from leakline.stages.source_map import MapSources
 
 __all__ = ["LeakageRun"]
+
+_log = logging.getLogger(__name__)
 
 _SEVERITY = {"no-leak": 0, "inconclusive": 1, "leak": 2}
 
@@ -53,16 +58,26 @@ class LeakageRun:
         judged, shard = self._outcomes[-1], self._shards[len(self._outcomes) - 1]
         if judged.result.verdict != "leak":
             return result
+        try:
+            cause = self._cause(shard, judged)
+        except Exception as error:
+            if isinstance(error, InputError) and error.at:  # The manifest is at fault.
+                raise
+            _log.debug("the cause of %s", self._name, exc_info=True)
+            why = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+            cause = Cause([], [f"The leak stands, but its cause could not be found: {why}."])
+        return result.model_copy(
+            update={"sources": cause.sources, "notes": [*result.notes, *cause.notes]}
+        )
+
+    def _cause(self, shard: Shard, judged: Judged) -> Cause:
         build = self._build
         with build.steps.step(f"cause {self._name}") as step:
             source_map = step.run(MapSources(build.design))
             inquiry = Inquiry.of(
                 shard, judged, build.design.sources, source_map, build.firmware_view()
             )
-            cause = inquiry.run(build.steps.cluster, step.progress)
-        return result.model_copy(
-            update={"sources": cause.sources, "notes": [*result.notes, *cause.notes]}
-        )
+            return inquiry.run(build.steps.cluster, step.progress)
 
     def _survey(self, step: Step) -> LeakageResult:
         surveyed = step.run(Survey(self._shards[0]))
@@ -75,9 +90,26 @@ class LeakageRun:
             raise InputError(f'waives "{pattern}", which the design does not have.{hint}', at)
         if surveyed.only_noise:
             raise NothingToTestError("nothing but the noise differs between traces.")
+        view = replace(self._plan.view, spared=self._spared(surveyed, step))
+        self._shards = [replace(shard, view=view) for shard in self._shards]
         return inconclusive(self._name, self._test, None).model_copy(
             update={"excluded": surveyed.excluded}
         )
+
+    def _spared(self, surveyed: Surveyed, step: Step) -> tuple[tuple[int, str], ...]:
+        """A module's waiver does not cover its inputs, which are other modules' signals too."""
+        crossing = [
+            (index, names)
+            for index, waived in enumerate(self._plan.applied)
+            if waived.pattern not in waived.waiver.signal
+            for names in surveyed.crossing[index]
+        ]
+        if not crossing:
+            return ()
+        design = self._build.design
+        places = SourceMap.read(self._build.store, step.run(MapSources(design)), design.sources)
+        origins = ((index, places.origin(names), names) for index, names in crossing)
+        return tuple((index, origin) for index, origin, inside in origins if not inside[origin])
 
     def _experiment(self, blank: LeakageResult, shard: Shard, step: Step) -> Judged:
         before, count = len(self._outcomes) * self._test.traces, len(self._shards)
@@ -125,9 +157,16 @@ class LeakageRun:
         waivers += [waived.result(None, limit) for waived in self._plan.expired]
         update: dict[str, object] = {"fixed": fixed, "waivers": waivers}
         if worst.verdict == "no-leak":
-            if len(fixed) == 1:
-                note = "One fixed value was tried, and a leak can hide behind a single value."
-                update["notes"] = [*worst.notes, note]
+            update["notes"] = [*worst.notes, *self._limits()]
             if any(waiver.state == "leaks" for waiver in waivers):
                 update |= {"verdict": "leak", "waived": True}
         return worst.model_copy(update=update)
+
+    def _limits(self) -> Iterator[str]:
+        if len({frozenset(stimulus.fixed) for stimulus in self._plan.stimuli}) == 1:
+            yield "One fixed value was tried, and a leak can hide behind a single value."
+        if self._plan.applied and (self._test.order, self._test.points) != (1, 1):
+            yield (
+                "Waived signals are tested apart, so a leak of a higher order that needs them "
+                "together with other signals was not assessed."
+            )

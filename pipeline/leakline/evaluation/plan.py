@@ -1,6 +1,6 @@
 """What a leakage test's keys mean for one variant."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,7 +8,7 @@ from leakline.errors import InputError, Key, suggest
 from leakline.evaluation.inputs import parse_values
 from leakline.leakage.verdict import FEWEST_TRACES
 from leakline.manifest.cycles import show_cycles
-from leakline.manifest.schema import LeakageTest, VariantSpec, Waiver
+from leakline.manifest.schema import LeakageTest, Step, VariantSpec, Waiver, Window
 from leakline.result import LeakageResult, WaiverResult
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
@@ -89,7 +89,7 @@ def plan(name: str, spec: VariantSpec, program: Program, seed: int) -> Plan:
         granularity=test.granularity,
         scope=tuple(test.scope),
         apart=tuple((w.pattern, w.waiver.cycles or ((0, LAST_CYCLE),)) for w in applied),
-        excluded=_windows(test, program, (*at, "exclude")),
+        excluded=_windows(test, spec.drive.steps, program, (*at, "exclude")),
         weight=test.power == "hamming-weight",
         noise=test.noise,
         noise_seed=seed,
@@ -152,7 +152,7 @@ def _stimulus(
 
 
 def _windows(
-    test: LeakageTest, program: Program, at: tuple[Key, ...]
+    test: LeakageTest, steps: Sequence[Step], program: Program, at: tuple[Key, ...]
 ) -> tuple[tuple[Moment, Moment], ...]:
     moments: dict[str, Moment] = {"start": (False, 0), "end": (False, LAST_CYCLE)}
     moments |= {name: (True, number) for number, name in enumerate(program.marks)}
@@ -165,12 +165,35 @@ def _windows(
             windows += [((False, start), (False, stop)) for start, stop in window.cycles]
             continue
         named = [name for name in (window.from_, window.to) if name is not None]
-        for name in set(named).difference(moments):
+        for name in (name for name in named if name not in moments):
+            hint = (
+                "\nFor cycles, write {cycles: 0-2}." if name.isdecimal() else suggest(name, moments)
+            )
             raise InputError(
-                f'excludes by the mark "{name}", which no step has.{suggest(name, moments)}', at
+                f'excludes by the mark "{name}", which no step has in steps.{hint}', at
             )
         if len(named) == 2 and order.index(named[0]) >= order.index(named[1]):
             raise InputError(f'excludes from "{named[0]}" to "{named[1]}", which is no later.', at)
+        if window.to in program.marks and _stays_open(window, steps, False):
+            raise InputError(
+                f'excludes from "{window.from_}" to "{window.to}", which need not follow it.\n'
+                "The rest of the trace would be left out. Put both marks in one list of steps.",
+                at,
+            )
         start = moments[window.from_] if window.from_ else (False, 0)
         windows.append((start, moments[window.to] if window.to else (False, LAST_CYCLE)))
     return tuple(windows)
+
+
+def _stays_open(window: Window, steps: Sequence[Step], is_open: bool) -> bool:
+    """Whether it may be open after ``steps``. Branches pass their marks in any order."""
+    for step in steps:
+        if step.mark is not None and step.mark in (window.from_, window.to):
+            is_open = step.mark == window.from_
+        elif step.steps:
+            is_open = _stays_open(window, step.steps, is_open)
+        elif step.together:
+            opens = any(_stays_open(window, branch, False) for branch in step.together)
+            closes = not all(_stays_open(window, branch, True) for branch in step.together)
+            is_open = opens or (is_open and not closes)
+    return is_open

@@ -24,6 +24,8 @@ class Surveyed:
     signals: list[tuple[list[str], int] | None]
     """For each observer of one signal, its names and its width."""
     only_noise: bool
+    crossing: list[list[dict[str, bool]]]
+    """For each pattern that is apart, the signals with names both inside it (True) and outside."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Survey(Stage[Surveyed]):
                 excluded=excluded,
                 signals=recorder.sole_signals(),
                 only_noise=bool(shard.view.noise) and not sums.varies(),
+                crossing=[list(map(dict, signals)) for signals in recorder.crossing()],
             )
 
 

@@ -236,6 +236,9 @@ def _windows(value: object) -> list[object]:
         return isinstance(item, list) and len(item) == 2 and all(isinstance(x, str) for x in item)
 
     items = [value] if is_pair(value) else listed(value)
+    for item in items:
+        if isinstance(item, str):
+            raise ValueError(f'expected {{from: mark, to: mark}} or {{cycles: 0-2}}, got "{item}"')
     return [{"from": item[0], "to": item[1]} if is_pair(item) else item for item in items]
 
 

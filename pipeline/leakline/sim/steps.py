@@ -1,5 +1,6 @@
 """Compiles a block's ``setup`` and ``steps`` to the instructions of ``bench/block.h``."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 
@@ -31,6 +32,9 @@ class _Op(IntEnum):
     JOIN = 7
     JUMP = 8
     MARK = 9
+
+
+_SETTING = (_Op.SET_CONSTANT, _Op.SET_VALUE)
 
 
 def compile_block(spec: VariantSpec, wiring: Wiring) -> Program:
@@ -194,9 +198,18 @@ class _Compiler:
         start = len(self.code)
         self._emit(_Op.JUMP)
         entries = []
+        earlier: set[tuple[int, Pin]] = set()
         for position, branch in enumerate(branches):
             entries.append(len(self.code))
             self.thread(branch, (*at, position), index)
+            code = self.code[entries[-1] :]
+            own = {(op, Pin(*rest[:3])) for op, *rest in code if op in _SETTING}
+            # One would overwrite the other unseen, and a share would never reach the design.
+            for (op, pin), (other_op, other) in itertools.product(own, earlier):
+                if _Op.SET_VALUE in (op, other_op) and pin.overlaps(other):
+                    name = self.wiring.ports[pin.port].name
+                    raise InputError(f'sets port "{name}" in two branches.', (*at, position))
+            earlier |= own
         self.code[start] = (_Op.JUMP, *_NO_PIN, len(self.code), 0)
         for entry in entries:
             self._emit(_Op.FORK, operand=entry)

@@ -22,6 +22,8 @@ class View:
     """Patterns for the instances and signals that are observed, if not all."""
     apart: tuple[tuple[str, Ranges], ...] = ()
     """In those cycles, what a pattern covers goes to a last observer of its own and to no other."""
+    spared: tuple[tuple[int, str], ...] = ()
+    """Signals that one of those patterns does not take, by its index and their path."""
     excluded: tuple[tuple[Moment, Moment], ...] = ()
     weight: bool = False
     """Hamming weight, not distance."""

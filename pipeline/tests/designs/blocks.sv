@@ -74,6 +74,12 @@ module halves (input clk, rst_n, input [7:0] d, e, output [7:0] q, r);
   register u_good (.clk, .rst_n, .d, .e(8'h00), .q(r), .r());
 endmodule
 
+// Unmasks its input on two rails, whose toggles add up to a constant.
+module rails (input clk, rst_n, input [7:0] d, e, output [7:0] q, r);
+  register u_true (.clk, .rst_n, .d(d ^ e), .e(8'h00), .q, .r());
+  register u_false (.clk, .rst_n, .d(~(d ^ e)), .e(8'h00), .q(r), .r());
+endmodule
+
 // Masks its input with a PRNG that is seeded only on request.
 module remasker (input clk, rst_n, load, input [31:0] seed, input [7:0] d, e, output logic [7:0] q);
   logic [31:0] state;

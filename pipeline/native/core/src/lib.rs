@@ -17,6 +17,7 @@ pub mod waveform;
 
 pub use error::{Error, Result};
 pub use observers::{Granularity, Observers, Selection};
+pub use pattern::matches;
 pub use pipe::Pipe;
 pub use recorder::{Recorder, Trace};
 pub use sharing::Sharing;

@@ -27,6 +27,8 @@ pub struct Selection {
     pub scope: Vec<String>,
     /// Each of these patterns gets an observer of its own, after all the others.
     pub apart: Vec<String>,
+    /// Signals that one of those patterns does not take, by its index and any of their paths.
+    pub spared: Vec<(usize, String)>,
 }
 
 /// Observers overlap, so signals that exactly the same observers see are counted as one class.
@@ -43,6 +45,8 @@ pub struct Observers {
     pub classes: Vec<Vec<u32>>,
     /// The patterns that cover no signal of the design.
     pub unmatched: Vec<String>,
+    /// For each pattern that is apart, its signals that also have a name outside it.
+    pub crossing: Vec<Vec<usize>>,
 }
 
 impl Observers {
@@ -57,7 +61,9 @@ impl Observers {
             sorted(paths.iter().filter(|(path, _)| test(path)).map(|&(_, signal)| signal).collect())
         };
         let observed = covered(&in_scope);
-        let modules: Vec<_> = modules(header).filter(|(scope, _)| in_scope(&scope.path)).collect();
+        // A scope such as `*_q` takes part of many modules, and their sum could hide a leak.
+        let (modules, partial): (Vec<_>, Vec<_>) = modules(header, |name| in_scope(&paths[name].0))
+            .partition(|(scope, _)| in_scope(&scope.path));
         // The last, as Verilator repeats the ports in a scope `$rootio` before the top module.
         let outermost =
             |scope: &Scope| scope.parent.is_none_or(|p| !in_scope(&header.scopes[p].path));
@@ -65,8 +71,8 @@ impl Observers {
         let design = top.map_or("design", |(scope, _)| &scope.path).to_owned();
         let mut candidates = vec![(design, observed.clone())];
         if selection.granularity >= Granularity::Module {
-            candidates
-                .extend(modules.into_iter().map(|(scope, members)| (scope.path.clone(), members)));
+            let all = modules.into_iter().chain(partial.into_iter().rev());
+            candidates.extend(all.map(|(scope, members)| (scope.path.clone(), members)));
         }
         if selection.granularity >= Granularity::Signal {
             let named = paths.iter().filter(|(path, _)| in_scope(path));
@@ -75,9 +81,17 @@ impl Observers {
         // Testing one set under two names would only raise the threshold.
         let mut seen = HashSet::new();
         candidates.retain(|(_, members)| seen.insert(members.clone()));
-        for pattern in &selection.apart {
+        let mut crossing = Vec::new();
+        for (index, pattern) in selection.apart.iter().enumerate() {
+            let own = selection.spared.iter().filter(|(by, _)| *by == index);
+            let spared: HashSet<_> = own.map(|(_, path)| path.as_str()).collect();
+            let spared = covered(&|path| spared.contains(path));
             let mut members = covered(&|path| matches(pattern, path));
             members.retain(|signal| observed.binary_search(signal).is_ok());
+            members.retain(|signal| spared.binary_search(signal).is_err());
+            let mut outside = covered(&|path| !matches(pattern, path));
+            outside.retain(|signal| members.binary_search(signal).is_ok());
+            crossing.push(outside);
             candidates.push((pattern.clone(), members));
         }
 
@@ -91,6 +105,7 @@ impl Observers {
             class_count,
             classes,
             unmatched: unmatched.cloned().collect(),
+            crossing,
         }
     }
 }
@@ -116,10 +131,14 @@ fn classify(
     (class_of, class_by_observers.len(), classes)
 }
 
-/// Each scope and its signals in order: those that it or a scope inside it names.
-fn modules(header: &Header) -> impl Iterator<Item = (&Scope, Vec<usize>)> {
+/// Each scope and its signals in order: those that it or a scope inside it names. Only the names
+/// whose index is `observed` count.
+fn modules(
+    header: &Header,
+    observed: impl Fn(usize) -> bool,
+) -> impl Iterator<Item = (&Scope, Vec<usize>)> {
     let mut members = vec![Vec::new(); header.scopes.len()];
-    for name in &header.names {
+    for (_, name) in header.names.iter().enumerate().filter(|&(index, _)| observed(index)) {
         for scope in std::iter::successors(name.scope, |&scope| header.scopes[scope].parent) {
             members[scope].push(name.signal);
         }

@@ -20,6 +20,7 @@ struct View {
     granularity: String,
     scope: Vec<String>,
     apart: Vec<Apart>,
+    spared: Vec<(usize, String)>,
     excluded: Vec<(When, When)>,
     weight: bool,
     noise: f64,
@@ -38,7 +39,7 @@ impl TryFrom<View> for core::View {
         let (apart, apart_cycles) = view.apart.into_iter().map(|(p, c)| (p, ranges(c))).unzip();
         let granularity = to_granularity(&view.granularity)?;
         Ok(Self {
-            selection: Selection { granularity, scope: view.scope, apart },
+            selection: Selection { granularity, scope: view.scope, apart, spared: view.spared },
             apart_cycles,
             excluded: view.excluded.into_iter().map(|(a, b)| (moment(a), moment(b))).collect(),
             weight: view.weight,
@@ -51,6 +52,16 @@ impl TryFrom<View> for core::View {
 /// Cuts a simulator's VCD into traces.
 #[pyclass(module = "leakline._native")]
 pub struct Recorder(core::Recorder<Pipe>);
+
+impl Recorder {
+    /// The paths of each signal.
+    fn names(&self) -> Vec<Vec<String>> {
+        let header = self.0.header();
+        let mut names = vec![Vec::new(); header.widths.len()];
+        header.names.iter().for_each(|name| names[name.signal].push(header.path(name)));
+        names
+    }
+}
 
 #[pymethods]
 impl Recorder {
@@ -93,11 +104,19 @@ impl Recorder {
     }
 
     fn sole_signals(&self) -> Vec<Option<(Vec<String>, u32)>> {
-        let header = self.0.header();
-        let mut names = vec![Vec::new(); header.widths.len()];
-        header.names.iter().for_each(|name| names[name.signal].push(header.path(name)));
+        let (header, names) = (self.0.header(), self.names());
         let describe = |signal: usize| (names[signal].clone(), header.widths[signal]);
         self.0.observers().sole_signal.iter().map(|signal| signal.map(describe)).collect()
+    }
+
+    fn crossing(&self) -> Vec<Vec<Vec<(String, bool)>>> {
+        let (observers, names) = (self.0.observers(), self.names());
+        let patterns = &observers.names[observers.names.len() - observers.crossing.len()..];
+        let describe = |(pattern, signals): (&String, &Vec<usize>)| {
+            let judged = |path: &String| (path.clone(), core::matches(pattern, path));
+            signals.iter().map(|&signal| names[signal].iter().map(judged).collect()).collect()
+        };
+        patterns.iter().zip(&observers.crossing).map(describe).collect()
     }
 
     fn record(&mut self, py: Python<'_>, number: u64) -> PyResult<Option<Vec<u8>>> {
