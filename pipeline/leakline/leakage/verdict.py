@@ -178,7 +178,7 @@ def _length_notes(seen: Statistics) -> list[str]:
         return []
     notes = [
         f"Traces have {seen.shortest:,} to {seen.longest:,} cycles. "
-        "Each cycle was tested over the traces that reach it."
+        "Each cycle was tested over the traces that reach it, and so later ones less keenly."
     ]
     if seen.tested < seen.longest:
         notes.append(
