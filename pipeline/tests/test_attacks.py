@@ -185,9 +185,7 @@ def test_an_attack_too_large_for_memory_is_refused_before_it_starts(project):
     assert not any(e.step == "attack only" and e.state == "running" for e in project.events)
 
 
-def test_cpa_recovers_the_key_from_zkne(project):
-    variants = {"zkne": {"leakage": None, "baseline": None}}
-    imports = [{"manifest": str(ROOT / "hw/zkne"), "variants": variants}]
-    text = yaml.safe_dump({"project": "it", "imports": imports})
-    [cpa] = results(project.evaluate(text, root=None).variants["zkne"]).values()
+def test_cpa_recovers_the_key_from_zkne(cluster):
+    zkne = evaluate(ROOT, cluster, variants=["zkne"], skip=["ppa"]).variants["zkne"]
+    [cpa] = results(zkne).values()
     assert (cpa.found, cpa.key) == (True, "0123456789abcdef123456789abcdef0")
