@@ -231,7 +231,7 @@ class AttackResult(_Model):
 
     @property
     def passed(self) -> bool:
-        return self.expect in (None, self.found)
+        return self.expect is None or (self.expect == self.found and not self.suspect)
 
 
 class BudgetResult(_Model):

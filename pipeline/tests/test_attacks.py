@@ -189,3 +189,20 @@ def test_cpa_recovers_the_key_from_zkne(cluster):
     zkne = evaluate(ROOT, cluster, variants=["zkne"], skip=["ppa"]).variants["zkne"]
     [cpa] = results(zkne).values()
     assert (cpa.found, cpa.key) == (True, "0123456789abcdef123456789abcdef0")
+
+
+@pytest.mark.parametrize(
+    ("drive", "words"),
+    [
+        (
+            {"tie": {"rst_n": 0}, "steps": [{"set": {"d": "x.0", "e": "x.1"}}, {"cycles": 1}]},
+            "held in reset",
+        ),
+        ({**CLOCKED, "steps": [{"set": {"d": "x.0"}}, {"cycles": 1}]}, "in all its shares"),
+    ],
+)
+def test_an_attack_on_a_design_that_never_had_the_secret_does_not_pass(project, drive, words):
+    attack = {"kind": "snr", "value": "x", "traces": 2000, "expect": "no-leak"}
+    drive = {"clock": "clk", **drive}
+    variant = project.block("register", values={"x": SHARED}, drive=drive, attacks={"a": attack})
+    assert words in problem(variant)[1]

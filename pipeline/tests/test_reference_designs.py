@@ -1,11 +1,13 @@
 """The designs in hw/, on their real cores."""
 
+import shutil
+
 from pipeline_support import ROOT, problem, verdicts
 
 from leakline import evaluate
 
 
-def test_zkne_is_right_faster_than_both_baselines_and_leaks(cluster):
+def test_zkne_is_right_and_faster_than_both_baselines(cluster):
     measured = evaluate(ROOT / "hw/zkne", cluster, skip=["ppa", "leakage"]).variants
     assert [variant.outputs_checked for variant in measured.values()] == [208] * 3
     assert measured["zkne"].metrics["speedup"] > measured["ttable"].metrics["speedup"] > 1
@@ -20,25 +22,19 @@ def test_the_root_manifest_shows_a_speedup_an_overhead_a_leak_and_a_pass(cluster
     assert verdicts(result.variants["dom-and"])["first-order"] == "no-leak"
 
 
+def imported(project, design, variant, changes):
+    for folder in ("hw", "sw"):
+        shutil.copytree(ROOT / folder, project.folder / folder)
+    text = f"project: it\nimports: [{{manifest: {design}, variants: {{{variant}: {changes}}}}}]"
+    return project.evaluate(text).variants[variant]
+
+
 def test_an_instruction_that_the_core_lacks_traps_at_its_line(project):
-    text = f"""
-        project: trap
-        imports:
-          - manifest: {ROOT / "hw/zkne"}
-            variants: {{zkne: {{parameters: {{Zkne: 0}}, baseline: null}}}}
-    """
-    project.write("leakline.yml", text)
-    kind, message = problem(project.evaluate(root=None).variants["zkne"])
+    changes = "{parameters: {Zkne: 0}, baseline: null}"
+    kind, message = problem(imported(project, "hw/zkne", "zkne", changes))
     assert kind == "check"
     assert "trapped on an illegal instruction" in message
     assert "sw/aes/zkne.c:" in message
-
-
-def imported(project, design, variant, changes):
-    text = (
-        f"project: it\nimports: [{{manifest: {ROOT / design}, variants: {{{variant}: {changes}}}}}]"
-    )
-    return project.evaluate(text, root=None).variants[variant]
 
 
 def test_the_findings_for_ttable_are_instructions_of_its_firmware(project):
@@ -55,6 +51,7 @@ def test_the_findings_for_ttable_are_instructions_of_its_firmware(project):
 def test_opentitan_plain_is_right_and_leaks(project):
     plain = imported(project, "hw/opentitan_aes", "plain", "{}")
     assert (plain.status, plain.metrics["cycles"], plain.outputs_checked) == ("pass", 12, 208)
+    assert [attack.key for attack in plain.attacks] == ["0123456789abcdef123456789abcdef0"]
     assert verdicts(plain) == {"first-order": "leak", "key": "leak"}
 
 

@@ -115,7 +115,7 @@ class Planner:
             right = cipher.parts(np.frombuffer(key, np.uint8)).tolist()
             shard = Correlated(traces=self._traces(), target=cipher)
             return Cpa(self._blank(self._describe(cipher)), shard, tuple(right))
-        number, width = int.from_bytes(key), self._secret().width
+        number, width = int.from_bytes(key), self.secret().width
         if attack.subkey is not None:
             digits = attack.subkey.lower().removeprefix("0x").replace("_", "")
             if not re.fullmatch("[0-9a-f]+", digits):
@@ -127,7 +127,7 @@ class Planner:
             fault = f"with {parts << bits:,} guesses in all, and {_MOST_HYPOTHESES:,} is the most."
             raise self._mistake(f"{fault}\nLower guess_bits, or give a subkey.", "guess_bits")
         right = [number >> bits * place & (1 << bits) - 1 for place in reversed(range(parts))]
-        public = self._arguments(hidden=self._secret().name)
+        public = self._arguments(hidden=self.secret().name)
         weigh = attack.hypothesis == "hamming-weight"
         selection = Selection(self._script(), public, parts, bits, weigh)
         shard = Correlated(traces=self._traces(), target=selection)
@@ -138,7 +138,7 @@ class Planner:
         attack = self.attack
         if attack.algorithm:
             cipher = self._cipher()
-            return Intermediates(cipher, self._secret().name), 16, self._describe(cipher)
+            return Intermediates(cipher, self.secret().name), 16, self._describe(cipher)
         if attack.function:
             return UserClasses(self._script(), self._arguments(hidden=None)), 1, attack.function
         program, text = self.simulator.program, str(attack.value)
@@ -200,14 +200,14 @@ class Planner:
             raise self._mistake(fault + suggest(name, slots), *keys)
         return slots[name]
 
-    def _secret(self) -> Slot:
+    def secret(self) -> Slot:
         name = self._fit().key if self.attack.algorithm else self.attack.secret
         blamed = "secret" if "secret" in self.attack.model_fields_set else "key"
         return self._slot(name, self.simulator.program.inputs.by_name, blamed)
 
     def _key(self) -> bytes:
         """With its first byte, or a number's most significant, first."""
-        slot = self._secret()
+        slot = self.secret()
         key = slot.decode(slot.parse(str(self.attack.key), self._at("key")))
         return key if isinstance(key, bytes) else key.to_bytes(slot.share_bytes)
 
@@ -225,7 +225,7 @@ class Planner:
             self._values("constant", attack.constant),
         )
         if attack.key is not None:
-            if (secret := self._secret()).name in constant:
+            if (secret := self.secret()).name in constant:
                 raise self._mistake(f'that gives "{secret.name}" twice.', "constant", secret.name)
             constant[secret.name] = secret.parse(attack.key, self._at("key"))
         for name in fixed:

@@ -1,12 +1,11 @@
 """One attack of a manifest, from its keys to its result."""
 
-from dataclasses import replace
-
 from leakline.attacks.plan import Planner
 from leakline.attacks.shards import MOST_BYTES, too_large
 from leakline.errors import CheckError, InputError, Key
 from leakline.evaluation import inputs
 from leakline.evaluation.build import Build
+from leakline.evaluation.guards import why_idle
 from leakline.references import Script
 from leakline.result import AttackResult
 from leakline.stages.check import Check
@@ -21,21 +20,18 @@ def run_attack(name: str, build: Build, check: Check) -> AttackResult:
         return inputs.script(steps.variant, text, "function", at, build.checkout, build.store)
 
     with steps.step(f"attack {name}") as step:
-        analysis = Planner(name, attack, check.simulator, check.stimulus.seed, load).analysis()
+        planner = Planner(name, attack, check.simulator, check.stimulus.seed, load)
+        analysis = planner.analysis()
         traces, longest = analysis.shard.traces, max(step.run(check).cycles)
         kept = sum(len(range(longest)[a:b]) for a, b in traces.window) if traces.window else longest
         if (size := 8 * analysis.shard.width * kept) > MOST_BYTES:
             raise too_large(size, traces.at)
         result = analysis.run(steps.cluster, step.progress)
         if not result.found:
-            # A design that goes wrong on this attack's own inputs may have done nothing at all.
-            checked = step.run(replace(check, stimulus=traces.stimulus))
-            for unread in sorted(attack.fixed.keys() & checked.unread):
-                raise InputError(
-                    f'has an attack that fixes "{unread}", which the firmware does not read in '
-                    "all its shares before the window closes.",
-                    (*traces.at, "fixed"),
-                )
+            named = {*attack.fixed, (attack.value or "").partition("[")[0]}
+            secrets = named | ({planner.secret().name} if attack.key else set())
+            if why := why_idle(step, build, check, check.simulator, traces.stimulus, secrets):
+                raise InputError(f"has an attack that could not find anything: {why}", traces.at)
     expect = None if attack.expect is None else attack.expect == "leak"
     return result.model_copy(update={"expect": expect})
 

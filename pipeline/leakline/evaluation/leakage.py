@@ -8,11 +8,12 @@ from leakline.cause.findings import Cause, Inquiry
 from leakline.cause.source_map import SourceMap
 from leakline.errors import InputError
 from leakline.evaluation.build import Build
+from leakline.evaluation.guards import why_idle
 from leakline.evaluation.plan import Plan, inconclusive
 from leakline.evaluation.steps import Step
 from leakline.leakage.experiment import Experiment
 from leakline.leakage.shards import Shard
-from leakline.leakage.survey import Respond, Survey, Surveyed
+from leakline.leakage.survey import Survey, Surveyed
 from leakline.leakage.verdict import Judged, NothingToTestError
 from leakline.result import FixedValue, LeakageResult
 from leakline.sim.session import Simulator
@@ -121,23 +122,12 @@ class LeakageRun:
             step.steps.cluster, progress
         )
         if judged.result.verdict == "no-leak":
-            # A design that goes wrong on this test's own inputs may have done nothing at all.
-            checked = step.run(
-                replace(self._check, simulator=shard.simulator, stimulus=shard.stimulus)
-            )
-            for name in sorted(dict(shard.stimulus.fixed).keys() & checked.unread):
-                raise NothingToTestError(
-                    f'the firmware does not read all shares of "{name}" before the window closes.'
-                )
-            if not checked.agreed and not step.run(Respond(shard, self._input_ports())).varies:
-                raise NothingToTestError(
-                    "only the inputs toggle, and no output is checked. Is the design held in reset?"
-                )
+            simulator, stimulus = shard.simulator, shard.stimulus
+            if why := why_idle(
+                step, self._build, self._check, simulator, stimulus, dict(stimulus.fixed)
+            ):
+                raise NothingToTestError(why)
         return judged
-
-    def _input_ports(self) -> tuple[str, ...]:
-        top, ports = self._build.design.top, self._build.verilated.ports
-        return tuple(f"{top}.{port.name}" for port in ports if port.direction != "output")
 
     def _combine(self) -> LeakageResult:
         results = [judged.result for judged in self._outcomes]

@@ -7,6 +7,8 @@ import numpy as np
 from leakline.errors import suggest
 from leakline.leakage.shards import Shard
 from leakline.leakage.verdict import FEWEST_TRACES
+from leakline.sim.session import Simulator
+from leakline.sim.stimulus import Stimulus
 from leakline.sim.view import LAST_CYCLE, View
 from leakline.stages.base import Stage, Workspace
 from leakline.stages.check import SIMULATION_CODE
@@ -64,7 +66,8 @@ class _Response:
 class Respond(Stage[_Response]):
     """Whether anything in a design but these, its input ports, differs between traces."""
 
-    shard: Shard
+    simulator: Simulator
+    stimulus: Stimulus
     inputs: tuple[str, ...]
 
     output = _Response
@@ -72,7 +75,7 @@ class Respond(Stage[_Response]):
 
     def run(self, space: Workspace) -> _Response:
         view = View(apart=tuple((port, ((0, LAST_CYCLE),)) for port in self.inputs))
-        with self.shard.simulator.start(space.store, view) as session:
-            traces = session.record(self.shard.stimulus, range(FEWEST_TRACES))
+        with self.simulator.start(space.store, view) as session:
+            traces = session.record(self.stimulus, range(FEWEST_TRACES))
             first = next(traces).samples[:, 0]
             return _Response(any(not np.array_equal(t.samples[:, 0], first) for t in traces))

@@ -14,7 +14,10 @@ _NAMES = {"cpa": "CPA", "snr": "SNR", "chi2": "χ² test"}
 def label(attack: AttackResult) -> Label:
     """The outcome in the light of what was expected."""
     if attack.kind == "cpa":
-        text = "key recovered" if attack.found else "key not recovered"
+        missed = "key recovered in part" if attack.suspect else "key not recovered"
+        text = "key recovered" if attack.found else missed
+    elif attack.suspect:
+        text = "crossing not confirmed"
     elif attack.threshold is None and not attack.found:
         text = "measured, not judged"
     else:
@@ -46,7 +49,7 @@ def explanation(attack: AttackResult) -> str:
     elif attack.passed:
         parts.append("The manifest expects this outcome, so the check held.")
     else:
-        parts.append("The manifest expects the opposite, so the check fails.")
+        parts.append("The manifest expects another outcome, so the check fails.")
     return " ".join(parts)
 
 

@@ -39,6 +39,7 @@ _WHOLE = View()
 _PATIENCE = timedelta(minutes=10)
 _PIPE_BYTES = 256 << 10
 _BATCH_BYTES = 256 << 10
+_UNTRACED_BATCH = 64
 _MOST_SAMPLES = 1 << 25
 """In one trace. The sums of both groups take 48 bytes for each."""
 
@@ -146,18 +147,22 @@ class Session:
         """Run to the end, with no waveform."""
         generator, program = stimulus.generator(self._program), self._program
         owners = [slot.name for slot in program.inputs.slots for _ in range(slot.shares)]
-        for trace in traces:
-            frame = generator.frames(trace, trace + 1)
-            _send(self._requests, request(_FINISH, stimulus, frame))
-            reply = self._receive(1)
-            record = reply[_REPLY.size :]
-            flags = zip(owners, record[program.outputs.size :], strict=False)
-            yield Run(
-                cycles=_REPLY.unpack_from(reply)[-1],
-                inputs=program.inputs.unmask(frame[KEY_BYTES:]),
-                outputs=program.outputs.unmask(record),
-                unread=frozenset(name for name, was_read in flags if not was_read),
-            )
+        # Nothing is heard until a batch ends, and firmware may run for long.
+        for batch in self._batches(traces, 1 if program.firmware else _UNTRACED_BATCH):
+            frames = generator.frames(batch.start, batch.stop)
+            _send(self._requests, request(_FINISH, stimulus, frames))
+            replies = self._receive(len(batch))
+            for index in range(len(batch)):
+                frame = frames[index * program.frame_bytes : (index + 1) * program.frame_bytes]
+                reply = replies[index * self._reply_bytes : (index + 1) * self._reply_bytes]
+                record = reply[_REPLY.size :]
+                flags = zip(owners, record[program.outputs.size :], strict=False)
+                yield Run(
+                    cycles=_REPLY.unpack_from(reply)[-1],
+                    inputs=program.inputs.unmask(frame[KEY_BYTES:]),
+                    outputs=program.outputs.unmask(record),
+                    unread=frozenset(name for name, was_read in flags if not was_read),
+                )
 
     def accumulate(self, stimulus: Stimulus, traces: range, sums: _native.Sums) -> None:
         """Add these traces to ``sums``. No trace is kept."""
@@ -192,8 +197,8 @@ class Session:
                 )
             self._receive(len(batch))
 
-    def _batches(self, traces: range) -> Iterator[range]:
-        size = max(1, _BATCH_BYTES // (self._program.frame_bytes + self._reply_bytes))
+    def _batches(self, traces: range, most: int = _BATCH_BYTES) -> Iterator[range]:
+        size = max(1, min(most, _BATCH_BYTES // (self._program.frame_bytes + self._reply_bytes)))
         return (traces[start : start + size] for start in range(0, len(traces), size))
 
     @property
