@@ -35,7 +35,7 @@ def test_the_lowest_order_that_fails_is_reported(project):
 
 @pytest.mark.parametrize(("order", "verdict"), [(3, "no-leak"), (4, "leak")])
 def test_four_shares_fail_at_the_fourth_order(project, order, verdict):
-    steps = [{"set": {f"d[{share}]": f"x.{share}" for share in range(4)}}]
+    steps = [{"set": {f"d[{share}]": f"x.{share}" for share in range(4)}}, {"cycles": 1}]
     test = only(run(project, steps, values={"x": {"bits": 1, "shares": 4}}, order=order))
     assert (test.verdict, test.order) == (verdict, order)
 
@@ -50,7 +50,7 @@ def test_shares_in_different_cycles_need_two_points(project):
 
 
 def test_one_fixed_value_can_hide_a_leak_that_a_list_finds(project):
-    keys = {"steps": [{"set": {"d": "x"}}], "values": {"x": BYTE}}
+    keys = {"steps": [{"set": {"d": "x"}}, {"cycles": 1}], "values": {"x": BYTE}}
     assert only(run(project, **keys, fixed={"x": 0x0F})).verdict == "no-leak"
     test = only(run(project, **keys, fixed={"x": [0x0F, 0x00, 0xFF]}))
     assert [(value.values, value.verdict) for value in test.fixed] == [

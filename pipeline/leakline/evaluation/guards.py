@@ -31,5 +31,8 @@ def why_idle(
     top, ports = build.design.top, build.verilated.ports
     inputs = tuple(f"{top}.{port.name}" for port in ports if port.direction != "output")
     if not checked.agreed and not step.run(Respond(simulator, stimulus, inputs)).varies:
-        return "only the inputs toggle, and no output is checked. Is the design held in reset?"
+        return (
+            "only the inputs toggle, and no output is checked.\n"
+            "Is the design held in reset, or do the steps end before it acts?"
+        )
     return None

@@ -41,7 +41,7 @@ _PIPE_BYTES = 256 << 10
 _BATCH_BYTES = 256 << 10
 _UNTRACED_BATCH = 64
 _MOST_SAMPLES = 1 << 25
-"""In one trace. The sums of both groups take 48 bytes for each."""
+"""In one trace."""
 
 
 @dataclass(frozen=True)
