@@ -14,6 +14,7 @@ from leakline._native import Sums
 
 # Traces and samples a trace.
 SIZES = ((40_000, 1_000), (8_000, 5_000))
+_ROUNDS = 31  # Each is over in a tenth of a second.
 
 
 def noisy_traces(count: int, length: int) -> tuple[NDArray[np.uint8], NDArray[np.int16]]:
@@ -62,7 +63,9 @@ def against_scalib() -> Iterator[Ratio]:
             with one_thread.activate():
                 # SCALib divides a variance by n, not n − 1.
                 np.testing.assert_allclose(ours()[0], theirs()[0], rtol=2 / count, atol=1e-9)
-                mine, other = in_turns(*(functools.partial(_seconds, f) for f in (ours, theirs)))
+                mine, other = in_turns(
+                    functools.partial(_seconds, ours), functools.partial(_seconds, theirs), _ROUNDS
+                )
             yield Ratio(
                 f"order {order} against SCALib, {count:,} × {length:,}",
                 other / mine,

@@ -21,7 +21,6 @@ DESIGNS = {
     "masked": "hw/opentitan_aes",
     "dom-and": "hw/prim",
 }
-ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,9 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return total() - before
 
 
-def in_turns(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float]:
+def in_turns(
+    first: Callable[[], float], second: Callable[[], float], rounds: int = 3
+) -> tuple[float, float]:
     """The median of each, measured alternately so that a busy moment weighs on both."""
-    rounds = [(first(), second()) for _ in range(ROUNDS)]
-    return statistics.median(r[0] for r in rounds), statistics.median(r[1] for r in rounds)
+    pairs = [(first(), second()) for _ in range(rounds)]
+    return statistics.median(p[0] for p in pairs), statistics.median(p[1] for p in pairs)

@@ -30,6 +30,14 @@ _T = TypeVar("_T")
 
 _ATTEMPTS = 8
 _CONNECT_SECONDS = 10
+_QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.scheduler.work-stealing-interval": "2s",
+}
+"""Dask's watching of itself feeds a dashboard that is off, and takes time from the simulators."""
 # Ctrl-C reaches the workers too, and each would print a traceback. Closing the cluster ends them.
 _IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, lambda number, frame: None)"
 
@@ -62,8 +70,10 @@ class Cluster:
         count = workers or len(cores)
 
         def start(stack: contextlib.ExitStack) -> "Client":
+            import dask.config
             from distributed import Client, LocalCluster
 
+            stack.enter_context(dask.config.set(_QUIET))
             cluster = LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=count,
                 threads_per_worker=1,
