@@ -24,7 +24,7 @@ _SCRIPT_TRACES = {"zkne": 40, "plain": 1_000, "masked": 60, "dom-and": 100_000}
 def overhead() -> Iterator[Ratio]:
     for name, traces in _TRACES.items():
         shard = shard_of(name)
-        with Cluster.local(1) as cluster:
+        with Cluster.local(1, pin=True) as cluster:
             acquire(cluster, shard, 16)
             ours, alone = in_turns(
                 functools.partial(cpu_seconds, functools.partial(acquire, cluster, shard, traces)),
@@ -37,7 +37,7 @@ def overhead() -> Iterator[Ratio]:
 def against_vcdvcd() -> Iterator[Ratio]:
     for name, few in _SCRIPT_TRACES.items():
         shard, many = shard_of(name), _TRACES[name]
-        with Cluster.local(1) as cluster, tempfile.TemporaryDirectory() as folder:
+        with Cluster.local(1, pin=True) as cluster, tempfile.TemporaryDirectory() as folder:
             expected = cluster.run(replace(shard, stop=few))
             script = functools.partial(_script, shard, Path(folder, "run.vcd"), few, expected)
             theirs = few / cpu_seconds(script)
