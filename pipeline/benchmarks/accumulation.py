@@ -1,11 +1,10 @@
 """From traces in memory to t, against SCALib's ``Ttest`` on one thread."""
 
 import functools
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from common import Ratio, in_turns
+from common import Ratio, in_turns, own_cpu_seconds
 from numpy.typing import NDArray
 from scalib.config import Config, ThreadPool
 from scalib.metrics import Ttest
@@ -44,13 +43,6 @@ def _theirs(
     return test.get_ttest()
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    """CPU time of all threads, on a finer clock than ``common.cpu_seconds`` has."""
-    before = time.process_time()
-    work()
-    return time.process_time() - before
-
-
 def against_scalib() -> Iterator[Ratio]:
     """Each gets the traces in its own type, and gives t at every order up to the one named."""
     one_thread = Config(threadpool=ThreadPool(1), show_progress=False)
@@ -64,7 +56,9 @@ def against_scalib() -> Iterator[Ratio]:
                 # SCALib divides a variance by n, not n − 1.
                 np.testing.assert_allclose(ours()[0], theirs()[0], rtol=2 / count, atol=1e-9)
                 mine, other = in_turns(
-                    functools.partial(_seconds, ours), functools.partial(_seconds, theirs), _ROUNDS
+                    functools.partial(own_cpu_seconds, ours),
+                    functools.partial(own_cpu_seconds, theirs),
+                    _ROUNDS,
                 )
             yield Ratio(
                 f"order {order} against SCALib, {count:,} × {length:,}",

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -74,6 +75,13 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     before = total()
     work()
     return total() - before
+
+
+def own_cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    """CPU time of this process's threads, on a finer clock than :func:`cpu_seconds` has."""
+    before = time.process_time()
+    work(*arguments)
+    return time.process_time() - before
 
 
 def in_turns(

@@ -2,15 +2,13 @@
 
 import functools
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pywellen
-from common import Ratio, in_turns, shard_of
+from common import Ratio, in_turns, own_cpu_seconds, shard_of
 
 from leakline import paths
-from leakline.sim.session import TRACED, request
 from leakline.store import Store
 from leakline.waveforms.reading import Sampling, Waveforms
 
@@ -23,7 +21,8 @@ def against_pywellen() -> Iterator[Ratio]:
             vcd = Path(folder, "run.vcd")
             _simulate(name, traces, vcd)
             ours, theirs = in_turns(
-                functools.partial(_seconds, _read, vcd), functools.partial(_seconds, _load, vcd)
+                functools.partial(own_cpu_seconds, _read, vcd),
+                functools.partial(own_cpu_seconds, _load, vcd),
             )
             megabytes = vcd.stat().st_size / 1e6
         detail = f"{megabytes / ours:,.0f} and {megabytes / theirs:,.0f} MB a CPU second"
@@ -32,10 +31,8 @@ def against_pywellen() -> Iterator[Ratio]:
 
 def _simulate(name: str, traces: int, vcd: Path) -> None:
     shard = shard_of(name)
-    frames = shard.stimulus.generator(shard.simulator.program).frames(0, traces)
     with vcd.open("wb") as file:
-        requests = request(TRACED, shard.stimulus, frames)
-        shard.simulator.write_waveform(Store(paths.cache_dir()), requests, file)
+        shard.simulator.write_traces(Store(paths.cache_dir()), shard.stimulus, range(traces), file)
 
 
 def _read(vcd: Path) -> None:
@@ -50,10 +47,3 @@ def _load(vcd: Path) -> None:
     variables = {variable.signal_ref: variable for variable in waveform.all_vars()}
     signals = [variable.signal for variable in variables.values()]
     assert any(map(len, signals))
-
-
-def _seconds(work: Callable[[Path], None], vcd: Path) -> float:
-    """CPU time, on a finer clock than ``cpu_seconds`` has."""
-    before = time.process_time()
-    work(vcd)
-    return time.process_time() - before

@@ -9,7 +9,7 @@ from pathlib import Path
 from leakline.errors import InputError, suggest
 from leakline.result import Instruction, Source
 from leakline.sim.elf import ELF, symbolise
-from leakline.sim.session import TRACED, Simulator, request
+from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
 from leakline.stages.base import Job, Workspace
 from leakline.stages.sources import as_user_paths
@@ -42,12 +42,10 @@ class Attribute(Job[list[Source]]):
 
     def run(self, space: Workspace) -> list[Source]:
         toolchain.ensure("clang")
-        generator = self.stimulus.generator(self.simulator.program)
-        trace = generator.groups(0, 256).index(0)
+        trace = self.stimulus.first_of(0, self.simulator.program)
         vcd = space.folder / "trace.vcd"
         with vcd.open("wb") as file:
-            asked = request(TRACED, self.stimulus, generator.frames(trace, trace + 1))
-            self.simulator.write_waveform(space.store, asked, file)
+            self.simulator.write_traces(space.store, self.stimulus, range(trace, trace + 1), file)
         return [self._attribute(source, vcd, space) for source in self.sources]
 
     def _attribute(self, source: Source, vcd: Path, space: Workspace) -> Source:

@@ -36,7 +36,6 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 def _waveform(args: argparse.Namespace) -> int:
     from leakline import Cluster
     from leakline.sim.program import KEY_BYTES
-    from leakline.sim.session import TRACED, request
     from leakline.sim.values import show
 
     with Cluster.local() as cluster:
@@ -44,7 +43,7 @@ def _waveform(args: argparse.Namespace) -> int:
     program, groups = selected.simulator.program, ("fixed", "random")
     generator = selected.stimulus.generator(program)
     trace = (
-        generator.groups(0, 256).index(groups.index(args.group))
+        selected.stimulus.first_of(groups.index(args.group), program)
         if args.trace is None
         else args.trace
     )
@@ -54,8 +53,8 @@ def _waveform(args: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(f"--out {args.out}: {error.strerror}") from None
     with file:
-        selected.simulator.write_waveform(
-            cluster.store, request(TRACED, selected.stimulus, frame), file
+        selected.simulator.write_traces(
+            cluster.store, selected.stimulus, range(trace, trace + 1), file
         )
     print(
         f"{args.out}: trace {trace:,}, of the {groups[generator.groups(trace, trace + 1)[0]]} group"

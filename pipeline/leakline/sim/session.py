@@ -99,6 +99,11 @@ class Simulator:
             except ValueError as error:
                 raise ToolError(f"the simulator's output is damaged: {error}") from None
 
+    def write_traces(self, store: Store, stimulus: Stimulus, traces: range, vcd: BinaryIO) -> None:
+        """The VCD of these traces."""
+        frames = stimulus.generator(self.program).frames(traces.start, traces.stop)
+        self.write_waveform(store, request(TRACED, stimulus, frames), vcd)
+
     def write_waveform(self, store: Store, requests: bytes, vcd: BinaryIO) -> None:
         """The VCD of what :func:`request` asked for. A trace that fails ends at its fault."""
         with tempfile.TemporaryFile() as source, Path(os.devnull).open("wb") as replies:

@@ -45,6 +45,10 @@ class Stimulus:
         fields = [self._field(slot) for slot in program.inputs.slots]
         return _native.Stimulus(keys, fields, program.warmup, self.back_to_back, self.randomness)
 
+    def first_of(self, group: int, program: Program) -> int:
+        """The number of a group's first trace. 0 is fixed and 1 is random."""
+        return self.generator(program).groups(0, 256).index(group)
+
     def _field(self, slot: Slot) -> Field:
         fixed, constant = dict(self.fixed).get(slot.name), dict(self.constant).get(slot.name)
         return Field(
