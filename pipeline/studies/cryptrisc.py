@@ -120,7 +120,7 @@ def attack(variant: VariantResult, name: str) -> str:
 
 
 def cpa(variants: Variants) -> Iterator[Row]:
-    yield "", "`cfu`: unit", "Whole core", "`masked`: shares", "Whole core", "Paper, unmasked"
+    yield "", "`cfu`: unit", "Whole core", "`masked`: shares", "Whole core", "Paper's SCARV"
     for name, theirs in PAPER_CPA.items():
         ours = [variants[f"{name}-{core}"] for core in CORES[1:]]
         cells = (attack(variant, each) for variant in ours for each in ("cpa-cfu", "cpa"))
