@@ -16,6 +16,7 @@ __all__ = [
     "AttackResult",
     "BudgetResult",
     "Checkpoint",
+    "Earlier",
     "FixedValue",
     "HeatMap",
     "Instruction",
@@ -69,6 +70,16 @@ class Instruction(Stored):
     """The pc is the last one fetched, which runs ahead, as the manifest names no ``pc`` signal."""
 
 
+class Earlier(Stored):
+    """The instruction whose value a signal held until it leaked."""
+
+    cycle: int | None = None
+    """In which the signal took that value, unless that was before the window."""
+    pc: int | None = None
+    instruction: str | None = None
+    firmware: Instruction | None = None
+
+
 class Source(Stored):
     """One finding: where a leak starts, standing also for what it spreads to."""
 
@@ -98,6 +109,8 @@ class Source(Stored):
     pc: int | None = None
     instruction: str | None = None
     firmware: Instruction | None = None
+    earlier: Earlier | None = None
+    """Only for masked firmware, where the two values may be shares of one secret."""
 
 
 class Peak(Stored):

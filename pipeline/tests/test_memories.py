@@ -1,7 +1,7 @@
 """Memories in a netlist: models that are hidden from synthesis, and ports for each byte."""
 
 import pytest
-from pipeline_support import BYTE, verdicts
+from pipeline_support import BYTE, SHARED, problem, verdicts
 
 from leakline.stages.models import reveal
 
@@ -91,3 +91,51 @@ def test_a_memory_that_is_written_by_the_byte_takes_few_gates_for_each_bit(proje
     )
     assert verdicts(variant) == {"t": "leak"}  # So the netlist's outputs are the RTL's.
     assert project.build().gates("t").gates < 2.5 * 64 * 64
+
+
+# The shares are neighbours. The reads of two other words swing the multiplexer between them.
+NEIGHBOURS = """\
+module top (input clk, we, input [5:0] a, input [7:0] d, output logic [7:0] q);
+  logic [7:0] words[64];
+  always_ff @(posedge clk) begin
+    if (we) words[a] <= d;
+    q <= words[a];
+  end
+endmodule
+"""
+
+
+def neighbours(project, reads, **keys):
+    project.write("top.sv", NEIGHBOURS)
+    writes = (40, "x.0"), (8, 0), (41, "x.1"), (8, 0), (2, "y")
+    steps = [{"set": {"we": 1, "a": a, "d": d}} for a, d in writes]
+    steps += [{"set": {"we": 0, "a": a}} for a in (*reads, 2)]
+    return project.block(
+        "top",
+        sources=["top.sv"],
+        values={"x": SHARED, "y": BYTE, "q": BYTE},
+        drive={"clock": "clk", "steps": [*steps, {"cycles": 1}, {"read": {"q": "q"}}]},
+        vectors=[{"x": 1, "y": 0xA5, "q": 0xA5}],
+        leakage={"t": {"fixed": {"x": 0}, "traces": 2000, "engine": "netlist"}},
+        **keys,
+    )
+
+
+@pytest.mark.parametrize(
+    ("srams", "reads", "verdict"),
+    [
+        ([], (4, 5), "leak"),
+        (["words"], (4, 5), "no-leak"),
+        (["top.w*"], (40, 4, 41), "no-leak"),
+        (["words"], (40, 41), "leak"),
+    ],
+)
+def test_an_sram_leaks_only_the_words_that_are_read(project, srams, reads, verdict):
+    assert verdicts(neighbours(project, reads, srams=srams)) == {"t": verdict}
+
+
+def test_an_sram_must_be_an_array(project):
+    kind, message = problem(neighbours(project, (), srams=["word"]))
+    assert kind == "input"
+    assert 'has the SRAM "word", which is no array of top' in message
+    assert 'Did you mean "words"?' in message

@@ -28,6 +28,8 @@ WEAKER = [
     ({}, f"{T}.points", 1),
     ({f"{T}.model": "glitches"}, f"{T}.model", "toggles"),
     ({}, f"{T}.engine", "netlist"),
+    ({}, "srams", ["u_cache.data"]),
+    ({"srams": ["u_cache.data"]}, "srams", ["u_cache.*"]),
     ({f"{T}.netlist": "a.v"}, f"{T}.netlist", "b.v"),
     ({f"{T}.engine": "netlist", f"{T}.netlist": "mapped"}, f"{T}.netlist", None),
     ({f"{T}.netlist": "mapped"}, f"{T}.weights", "unit"),
@@ -104,6 +106,7 @@ WEAKER = [
 ]
 
 HARMLESS = [
+    ({"srams": ["a", "b"]}, {"srams": ["b"]}),
     ({}, {"sources": ["b.sv"], "include": "inc", "parameters.W": 4, "defines.FAST": 1}),
     ({}, {T: None, "leakage.renamed": TEST}),
     ({}, {T: None, "leakage.renamed": TEST | {"traces": 20000}}),

@@ -1,7 +1,7 @@
 """Runs the failing cycles of a test again, with statistics for each signal."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,8 @@ _HIGHER_ORDER_SAMPLES = 1 << 32
 """Columns times traces, on a netlist."""
 _FEWEST_TRACES = 1 << 14
 _FEWEST_CYCLES = 4
+_MOST_RUNS = 12
+_CYCLES_OF_ALL_RUNS = 1 << 28
 _LEAD = 2
 """A leak that is too weak to fail a module may start a little before the first cycle that does."""
 MORE_TRACES = 4
@@ -88,9 +90,24 @@ class Drill:
         On a netlist, a test has far more traces than can be summed for each of its gates. One gate
         also stands out far sooner than the module around it.
         """
-        cycles = self._choose(failing)
+        return self._run_within(self._choose(failing), traces)
+
+    def run_all(self, failing: Sequence[int], traces: int) -> Iterator[Drilled]:
+        """``failing`` and the cycles that lead to them, as far as a few runs can take them."""
+        cycles = sorted({max(0, cycle - lead) for cycle in failing for lead in range(_LEAD + 1)})
+        runs = min(_MOST_RUNS, max(2, _CYCLES_OF_ALL_RUNS // (traces * (cycles[-1] + 1))))
+        for start in range(0, len(cycles), self._room)[:runs]:
+            yield self._run_within(tuple(cycles[start : start + self._room]), traces)
+
+    def _run_within(self, cycles: tuple[int, ...], traces: int) -> Drilled:
         most = self._affordable(len(cycles))
         return self._run(cycles, {min(traces, most), min(MORE_TRACES * traces, most)})
+
+    @property
+    def _room(self) -> int:
+        """The cycles that memory allows in one run."""
+        columns = _FIRST_ORDER_COLUMNS if self._shard.order == 1 else _HIGHER_ORDER_COLUMNS
+        return max(_FEWEST_CYCLES, columns // self._observers)
 
     def run_at(self, peak: Peak, traces: int) -> Drilled:
         """Only that module and cycle, which affords more traces."""
@@ -158,8 +175,7 @@ class Drill:
         """As many as memory allows: the first to fail, the strongest, then all from the start."""
         if self._shard.pairs:
             return tuple(sorted(failing[:_FEWEST_CYCLES]))
-        columns = _FIRST_ORDER_COLUMNS if self._shard.order == 1 else _HIGHER_ORDER_COLUMNS
-        room, first = max(_FEWEST_CYCLES, columns // self._observers), min(failing, default=0)
+        room, first = self._room, min(failing, default=0)
         lead = range(first, max(-1, first - _LEAD - 1), -1)
         wanted = [*lead, *failing[: room // 2], *sorted(failing), *range(room)]
         return tuple(sorted(list(dict.fromkeys(wanted))[:room]))

@@ -9,7 +9,8 @@ import numpy as np
 from leakline.cause import grouping
 from leakline.cause.drill import MORE_TRACES, Drill, Drilled
 from leakline.cause.gate_map import GateMap
-from leakline.cause.instructions import Attribute, FirmwareView
+from leakline.cause.instructions import Attribute, FirmwareView, FirstVisits
+from leakline.cause.meetings import by_pair, meetings
 from leakline.cause.source_map import SourceMap
 from leakline.cluster import Cluster
 from leakline.leakage.experiment import LEAKAGE_CODE
@@ -55,7 +56,7 @@ class Inquiry:
     gates: Gates | None = None
     """If the shard simulates those."""
 
-    code: ClassVar[tuple[str, ...]] = ("cause/*.py", *LEAKAGE_CODE)
+    code: ClassVar[tuple[str, ...]] = ("cause/*.py", "patterns.py", *LEAKAGE_CODE)
 
     @classmethod
     def of(
@@ -89,6 +90,8 @@ class Inquiry:
     def _find(self, cluster: Cluster, progress: Callable[[int, int], None]) -> Cause:
         rtl = SourceMap.read(cluster.store, self.source_map, self.sources)
         places = GateMap.read(cluster.store, self.gates, rtl) if self.gates else rtl
+        if self.firmware and (cause := self._pairs(self.firmware, places, cluster, progress)):
+            return cause
         found, notes = self._search(places, cluster, progress)
         if self.firmware:
             job = Attribute(self.shard.simulator, self.shard.stimulus, self.firmware, tuple(found))
@@ -102,6 +105,34 @@ class Inquiry:
                 notes.append(_constant_note(registers, found[0].cycle))
         return Cause(found, notes)
 
+    def _pairs(
+        self,
+        firmware: FirmwareView,
+        places: SourceMap | GateMap,
+        cluster: Cluster,
+        progress: Callable[[int, int], None],
+    ) -> Cause | None:
+        """Masked firmware leaks at first order where one instruction's value follows another's."""
+        shard = self.shard
+        if not (self._is_masked() and self.failing) or shard.order > 1 or shard.pairs:
+            return None
+        trace = shard.simulator, shard.stimulus, firmware
+        cycles = cluster.run(FirstVisits(*trace, self.failing))
+        leaks: list[list[grouping.Leak]] = []
+        traces, last = self.traces, -1
+        for drilled in Drill(shard, cluster, progress).run_all(cycles, self.traces):
+            leaks += map(drilled.leaks, range(len(drilled.family.t)))
+            traces, last = min(traces, drilled.traces), drilled.cycles[-1]
+        if not (found := meetings(places, leaks)):
+            return None
+        notes = [_fewer_traces(traces)] if traces < self.traces else []
+        if last < cycles[-1]:
+            notes.append(
+                f"The cause was sought up to cycle {last:,}. More instructions leak later."
+            )
+        found = cluster.run(Attribute(*trace, tuple(found), with_earlier=True))
+        return Cause(by_pair(places, found), notes)
+
     def _search(
         self, places: SourceMap | GateMap, cluster: Cluster, progress: Callable[[int, int], None]
     ) -> tuple[list[Source], list[str]]:
@@ -111,10 +142,7 @@ class Inquiry:
         if self.peaks and not drilled.crosses and drilled.traces < MORE_TRACES * self.traces:
             drilled = drill.run_at(self._narrowest_peak(), self.traces)
         if drilled.traces < self.traces:
-            notes.append(
-                f"The cause was sought in {drilled.traces:,} traces, so weaker sources may be "
-                "missing."
-            )
+            notes.append(_fewer_traces(drilled.traces))
         found = (
             self._by_cycle(drilled, places)
             if self.firmware
@@ -173,6 +201,10 @@ def _by_instruction(sources: list[Source]) -> list[Source]:
     for source in ranked:
         distinct.setdefault((source.pc, source.cycle if source.pc is None else 0), source)
     return sorted(list(distinct.values())[:_MOST_INSTRUCTIONS], key=lambda source: source.cycle)
+
+
+def _fewer_traces(traces: int) -> str:
+    return f"The cause was sought in {traces:,} traces, so weaker sources may be missing."
 
 
 def _constant_note(registers: list[str], cycle: int) -> str:

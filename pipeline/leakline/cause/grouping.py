@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from leakline.cause.intervals import Intervals
 from leakline.cause.source_map import Place, SourceMap
 from leakline.result import Source
 
-__all__ = ["Leak", "findings"]
+__all__ = ["Leak", "feeders_of", "findings", "spreads"]
 
 _MOST_QUIET = 2
 """Signals in a row that a leak may cross unseen. Ports and other plain copies are not counted."""
@@ -53,22 +53,10 @@ def findings(
         name = names[number]
         return not source_map.is_register(name), source_map.is_wiring(name), number
 
-    if isinstance(source_map, GateMap):
-        feeders = source_map.feeders(names, [leak.cycle for leak in ordered])
-    else:
-        feeders = _Tracer(source_map, ordered).feeders()
-    fed: list[list[int]] = [[] for _ in ordered]
-    for number, sources in enumerate(feeders):
-        for source in sources:
-            fed[source].append(number)
-
     faults: dict[Place | int, _Fault] = {}
-    claimed: set[int] = set()
-    for start in sorted(min(loop, key=as_start) for loop in _unfed_loops(feeders, fed)):
-        place = source_map.place(names[start])
+    for reached in spreads(feeders_of(source_map, ordered), as_start):
+        place = source_map.place(names[start := reached[0]])
         fault = faults.setdefault(place or start, _Fault(place, [], []))
-        reached = _reach(start, fed, claimed)
-        claimed.update(reached)
         fault.starts.append(start)
         fault.members.extend(reached)
 
@@ -99,6 +87,31 @@ def findings(
     required = earliest + [fault for fault in strongest[:1] if fault not in earliest]
     kept = required + [f for f in strongest if f not in required][: max(0, most - len(required))]
     return [describe(fault) for fault in sorted(kept, key=lambda fault: fault.starts[0])]
+
+
+def feeders_of(source_map: SourceMap | GateMap, leaks: Sequence[Leak]) -> list[list[int]]:
+    """For each leak, those that feed it and start no later. ``leaks`` must be in that order."""
+    if isinstance(source_map, GateMap):
+        names = [source_map.origin(leak.names) for leak in leaks]
+        return source_map.feeders(names, [leak.cycle for leak in leaks])
+    return _Tracer(source_map, leaks).feeders()
+
+
+def spreads(
+    feeders: list[list[int]], as_start: Callable[[int], tuple[bool, bool, int]]
+) -> Iterator[list[int]]:
+    """Each leak that nothing feeds, and then all that it reaches and no earlier one does.
+
+    Of a loop that nothing feeds, the least by ``as_start`` is the start.
+    """
+    fed: list[list[int]] = [[] for _ in feeders]
+    for number, sources in enumerate(feeders):
+        for source in sources:
+            fed[source].append(number)
+    claimed: set[int] = set()
+    for start in sorted(min(loop, key=as_start) for loop in _unfed_loops(feeders, fed)):
+        claimed.update(reached := _reach(start, fed, claimed))
+        yield reached
 
 
 @dataclass(eq=False)

@@ -1,33 +1,52 @@
-"""Which instruction a processor was working on in a cycle, and its line of firmware."""
+"""Which instruction a processor was working on in a cycle."""
 
-import fnmatch
-import itertools
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+from typing import NamedTuple
 
+from leakline.cause.disassembly import Mnemonic, disassemble, locate
+from leakline.cause.timeline import Timeline
 from leakline.errors import InputError, suggest
-from leakline.meter import Meter
-from leakline.result import Instruction, Source
-from leakline.sim.elf import ELF, symbolise
+from leakline.patterns import matches
+from leakline.result import Earlier, Source
 from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
 from leakline.stages.base import Job, Workspace
-from leakline.stages.sources import as_user_paths
 from leakline.store import Tree
-from leakline.tools import runner, toolchain
+from leakline.tools import toolchain
 
-__all__ = ["Attribute", "FirmwareView"]
+__all__ = ["Attribute", "Counter", "FirmwareView", "FirstVisits"]
 
 _AT = ("drive", "pc")
-_BLOCK = 1 << 20
-_LONGEST_LINE = 32 << 20
-_LONGEST_TEXT = 200
-_MOST_LINES = 1 << 30
-_MOST_NAME_BYTES = 1 << 30
-_TOO_LARGE = "the waveform of one trace is too large to search for the pc."
+_PAST = re.compile(r"\$past\( *([^,]*?) *(?:, *(\d{1,3}) *)?\)")
+_SLICE = re.compile(r"(.*)\[(\d{1,9}):(\d{1,9})\]")
+
+
+class Counter(NamedTuple):
+    """Where a pc is read."""
+
+    signal: str
+    high: int = 63
+    low: int = 0
+    delay: int = 0
+    """In cycles."""
+    shift: int = 0
+    """The address's low bits that the signal leaves out."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Counter":
+        """Such as ``u_cpu.pc``, ``u_cpu.pipe[119:88]`` or ``$past(u_cpu.pc, 2)``."""
+        past = _PAST.fullmatch(text)
+        text, delay = (past[1], int(past[2] or 1)) if past else (text, 0)
+        if sliced := _SLICE.fullmatch(text):
+            return cls(sliced[1], int(sliced[2]), int(sliced[3]), delay)
+        return cls(text, delay=delay)
+
+    def address(self, value: int) -> int:
+        width = min(64, max(0, self.high - self.low + 1))
+        return (value >> self.low & (1 << width) - 1) << self.shift
 
 
 @dataclass(frozen=True)
@@ -35,122 +54,101 @@ class FirmwareView:
     image: Tree
     code: tuple[tuple[int, int], ...]
     sources: Tree | None
-    counters: tuple[tuple[str, str], ...]
+    counters: tuple[tuple[str, Counter], ...]
     """Patterns for signals, each with the signal that has their pc. The first match wins."""
     approximate: bool
+    mnemonics: tuple[Mnemonic, ...] = ()
+
+    def counter_for(self, signal: str) -> Counter | None:
+        paths = f"{signal}.", f"{signal.partition('.')[2]}."
+        fitting = (c for at, c in self.counters if any(matches(p, [f"{at}.*"]) for p in paths))
+        return next(fitting, None)
 
 
 @dataclass(frozen=True)
-class Attribute(Job[list[Source]]):
-    """Gives each source its instruction, as a trace of the fixed group ran it."""
+class _OnOneTrace:
+    """Of the fixed group."""
 
     simulator: Simulator
     stimulus: Stimulus
     firmware: FirmwareView
-    sources: tuple[Source, ...]
 
-    def run(self, space: Workspace) -> list[Source]:
-        toolchain.ensure("clang")
+    def _timeline(self, space: Workspace, signals: Collection[str], last_cycle: int) -> Timeline:
         trace = self.stimulus.first_of(0, self.simulator.program)
         vcd = space.folder / "trace.vcd"
         with vcd.open("wb") as file:
             self.simulator.write_traces(space.store, self.stimulus, range(trace, trace + 1), file)
-        work = Meter(_MOST_LINES, _TOO_LARGE)
-        return [self._attribute(source, vcd, space, work) for source in self.sources]
+        names = {*signals, *(counter.signal for _, counter in self.firmware.counters)}
+        return Timeline(vcd, names, self.simulator.program.period, last_cycle)
 
-    def _attribute(self, source: Source, vcd: Path, space: Workspace, work: Meter) -> Source:
-        paths = (source.signal, source.signal.partition(".")[2])
-        for pattern, counter in self.firmware.counters:
-            escaped = pattern.replace("[", "[[]")
-            if any(fnmatch.fnmatchcase(f"{path}.", f"{escaped}.*") for path in paths):
-                # A bus may carry the addresses of data too.
-                until, code = (source.cycle + 1) * self.simulator.program.period, self.firmware.code
-                pc = None
-                for value in _values(vcd, counter, until, work):
-                    work.spend(len(code))
-                    pc = value if any(0 <= value - at < size for at, size in code) else pc
-                if pc is not None:
-                    return source.model_copy(update={"pc": pc, **self._describe(pc, space)})
-                break
-        return source
-
-    def _describe(self, pc: int, space: Workspace) -> dict[str, object]:
-        folder = space.store.path(self.firmware.image)
-        command: list[str | Path] = [
-            toolchain.program("llvm-objdump"),
-            "-d",
-            "--no-show-raw-insn",
-            ELF,
-        ]
-        command += [f"--start-address={pc:#x}", f"--stop-address={pc + 4:#x}"]
-        listed = re.search(
-            rf"^ *{pc:x}:\s+(\S.*)",
-            runner.run(command, cwd=folder, writable=False).log,
-            re.MULTILINE,
-        )
-        function, file, line = symbolise(folder, pc)
-        text = None
-        if self.firmware.sources and file and line:
-            root = space.store.path(self.firmware.sources)
-            if (path := (root / file).resolve()).is_relative_to(root) and path.is_file():
-                lines = path.read_text(errors="replace").splitlines()
-                text = "".join(lines[line - 1 : line]).strip()[:_LONGEST_TEXT].replace("\0", "")
-        origin = Instruction(
-            function=function,
-            file=file and as_user_paths(file),
-            line=line,
-            text=text,
-            approximate=self.firmware.approximate,
-        )
-        instruction = listed and " ".join(listed[1].split())[:_LONGEST_TEXT]
-        return {"instruction": instruction, "firmware": origin}
+    def _pc(self, timeline: Timeline, counter: Counter, cycle: int) -> int | None:
+        if counter.signal not in (codes := timeline.codes):
+            inner = (p for p in codes if "." not in p or p.partition(".")[2] not in codes)
+            hint = suggest(counter.signal, inner)
+            raise InputError(f'has the pc "{counter.signal}", which is no signal.{hint}', _AT)
+        changes = timeline.until(counter.signal, max(-1, cycle - counter.delay))
+        # A bus may carry the addresses of data too.
+        held, code = (counter.address(value) for _, value in changes), self.firmware.code
+        return next((pc for pc in held if any(0 <= pc - at < size for at, size in code)), None)
 
 
-def _values(vcd: Path, signal: str, until: int, work: Meter) -> Iterator[int]:
-    """What a signal has held up to a time. The design's own code may have written the VCD."""
-    sliced = re.fullmatch(r"(.*)\[(\d+):(\d+)\]", signal)
-    name, high, low = (sliced[1], int(sliced[2]), int(sliced[3])) if sliced else (signal, 63, 0)
-    with vcd.open("rb") as file:
-        lines = itertools.chain.from_iterable(_lines(file, work))
-        codes = dict(_declarations(lines))
-        if name not in codes:
-            inner = (
-                path for path in codes if "." not in path or path.partition(".")[2] not in codes
-            )
-            raise InputError(f'has the pc "{name}", which is no signal.{suggest(name, inner)}', _AT)
-        ending = b" " + codes[name]
-        for line in lines:
-            if line.startswith(b"#") and int(line[1:]) > until:
-                break
-            if line.endswith(ending) and line.startswith(b"b"):
-                yield int(line[1 : -len(ending)], 2) >> low & (1 << max(0, high - low + 1)) - 1
+@dataclass(frozen=True)
+class FirstVisits(_OnOneTrace, Job[list[int]]):
+    """Of some cycles, those with instructions in the pipeline that no earlier one had."""
+
+    cycles: tuple[int, ...]
+
+    def run(self, space: Workspace) -> list[int]:
+        timeline = self._timeline(space, (), max(self.cycles, default=0))
+        counters = {counter: None for _, counter in self.firmware.counters}
+        first: dict[tuple[int | None, ...], int] = {}
+        for cycle in sorted(self.cycles):
+            first.setdefault(tuple(self._pc(timeline, each, cycle) for each in counters), cycle)
+        return list(first.values())
 
 
-def _lines(file: BinaryIO, work: Meter) -> Iterator[list[bytes]]:
-    """A block of whole lines at a time, without their ends."""
-    rest = b""
-    while block := file.read(_BLOCK):
-        *lines, rest = (rest + block).split(b"\n")
-        if len(rest) > _LONGEST_LINE:
-            raise InputError(_TOO_LARGE)
-        work.spend(len(lines) + len(block) // 256)
-        yield lines
+@dataclass(frozen=True)
+class Attribute(_OnOneTrace, Job[list[Source]]):
+    """Gives each source its instruction."""
 
+    sources: tuple[Source, ...]
+    with_earlier: bool = False
+    """Also the instruction whose value the signal held until then."""
 
-def _declarations(lines: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each path, with and without the top's name, and its identifier code."""
-    scopes: list[bytes] = []
-    names = Meter(_MOST_NAME_BYTES, _TOO_LARGE)
-    for line in lines:
-        match line.split():
-            case [b"$scope", _, name, *_]:
-                names.spend(len(line) + 64)
-                scopes.append(name)
-            case [b"$upscope", *_]:
-                scopes.pop()
-            case [b"$var", _, _, code, name, *_]:
-                names.spend(2 * (sum(map(len, scopes)) + len(scopes) + len(line) + 64))
-                for start in (0, 1):
-                    yield b".".join([*scopes[start:], name]).decode(errors="replace"), code
-            case [b"$enddefinitions", *_]:
-                return
+    def run(self, space: Workspace) -> list[Source]:
+        toolchain.ensure("clang")
+        signals = [source.signal for source in self.sources] if self.with_earlier else []
+        last_cycle = max((source.cycle for source in self.sources), default=0)
+        timeline = self._timeline(space, signals, last_cycle)
+        describe = functools.cache(functools.partial(self._describe, space))
+        return [self._attribute(source, timeline, describe) for source in self.sources]
+
+    def _attribute(
+        self, source: Source, timeline: Timeline, describe: Callable[[int], dict[str, object]]
+    ) -> Source:
+        counter = self.firmware.counter_for(source.signal)
+        if counter is None or (pc := self._pc(timeline, counter, source.cycle)) is None:
+            return source
+        found = describe(pc)
+        if self.with_earlier:
+            # The waveform has no gates, so theirs is the instruction of the cycle before.
+            changes = () if source.gate else timeline.until(source.signal, source.cycle - 1)
+            since, _ = next(iter(changes), (source.cycle - 1, 0))
+            if since == -1:
+                found = {**found, "earlier": Earlier()}
+            elif (earlier := self._pc(timeline, counter, since)) is not None:
+                found = {
+                    **found,
+                    "earlier": Earlier(cycle=since).model_copy(update=describe(earlier)),
+                }
+        return source.model_copy(update=found)
+
+    def _describe(self, space: Workspace, pc: int) -> dict[str, object]:
+        view = self.firmware
+        image, sources = space.store.path(view.image), view.sources
+        folder = space.store.path(sources) if sources else None
+        return {
+            "pc": pc,
+            "instruction": disassemble(image, pc, view.mnemonics),
+            "firmware": locate(image, pc, folder, view.approximate),
+        }

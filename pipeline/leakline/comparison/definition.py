@@ -40,6 +40,7 @@ def define(
     written = _keys(
         spec,
         extends=None,
+        srams=distinct(spec.srams),
         values={name: _keys(value) for name, value in values.items()},
         drive=_drive(spec.drive),
         ppa=_ppa(spec.ppa) or None,

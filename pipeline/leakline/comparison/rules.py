@@ -21,6 +21,7 @@ __all__ = [
     "exclusions",
     "harmless",
     "kept_items",
+    "no_new_items",
     "not_lowered",
     "not_raised",
     "observed_cycles",
@@ -125,6 +126,11 @@ def kept_items(old: list[Any] | None, new: list[Any] | None) -> Loss | None:
     if not lost:
         return None
     return Loss(f"lost {_some(map(show, lost))}", distinct([*lost, *(new or ())]), lost)
+
+
+def no_new_items(old: list[str] | None, new: list[str] | None) -> Loss | None:
+    added = [item for item in new or () if item not in (old or ())]
+    return Loss(f"gained {_some(map(show, added))}", old, added) if added else None
 
 
 def _covers(pattern: str, other: str) -> bool:

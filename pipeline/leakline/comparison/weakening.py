@@ -94,7 +94,7 @@ _VALUE: Policy = {
 }
 
 _FIRMWARE: Policy = {
-    **dict.fromkeys(("sources", "include", "defines", "march", "memory")),
+    **dict.fromkeys(("sources", "include", "defines", "march", "memory", "mnemonics")),
     "core": rules.same_core,
     "target": same,
     "elf": same,
@@ -110,6 +110,7 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
         "top": same,
         "toplevel": _same_if_known,
         "liberty": same,
+        "srams": rules.no_new_items,
         # Without a top, the core's target says which module is measured.
         "core": harmless if "top" in new else rules.same_core,
         "target": harmless if "top" in new else same,

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from leakline.cause.instructions import FirmwareView
+from leakline.cause.disassembly import Mnemonic
+from leakline.cause.instructions import Counter, FirmwareView
 from leakline.errors import InputError, Key
 from leakline.evaluation.steps import Step, Steps
 from leakline.manifest.bounds import given_bytes
@@ -18,8 +19,9 @@ from leakline.netlist.stages import Convert, Elaborate
 from leakline.project.checkout import Checkout
 from leakline.project.gather import Gatherer
 from leakline.project.netlists import Netlists
+from leakline.sim.buses import address_shift, fetch_port
 from leakline.sim.elf import ELF, Image
-from leakline.sim.processor import compile_processor, fetch_port
+from leakline.sim.processor import compile_processor
 from leakline.sim.program import Program
 from leakline.sim.session import Simulator
 from leakline.sim.steps import compile_block
@@ -128,7 +130,8 @@ class Build:
     ) -> Gates:
         names = None if elaborate.kind == "file" else step.run(MapSources(self.design))
         cells, ports = step.run(elaborate), self.verilated.ports
-        return step.run(Convert(elaborate, cells, names, ports, weights, delays))
+        srams = tuple(self.spec.srams) if elaborate.kind == "rtl" else ()
+        return step.run(Convert(elaborate, cells, names, ports, weights, delays, srams))
 
     def program(self, test: str | None = None) -> Program:
         """A leakage test may hold ports, and run one more operation."""
@@ -158,9 +161,15 @@ class Build:
             return None
         drive = self.spec.drive
         sources = self._firmware.sources.tree if isinstance(self._firmware, BuildFirmware) else None
-        pc = drive.pc or fetch_port(drive.buses[0], self._wiring())
-        counters = tuple(pc.items()) if isinstance(pc, dict) else (("*", pc),)
-        return FirmwareView(image.tree, image.code, sources, counters, approximate=not drive.pc)
+        if drive.pc:
+            texts = drive.pc if isinstance(drive.pc, dict) else {"*": drive.pc}
+            counters = tuple((pattern, Counter.parse(text)) for pattern, text in texts.items())
+        else:
+            bus = drive.buses[0], self._wiring()
+            counters = (("*", Counter(fetch_port(*bus), shift=address_shift(*bus))),)
+        named = self.spec.firmware.mnemonics if self.spec.firmware else {}
+        mnemonics = tuple(Mnemonic(name, each.match, each.mask) for name, each in named.items())
+        return FirmwareView(image.tree, image.code, sources, counters, not drive.pc, mnemonics)
 
     @_once
     def _firmware_outputs(self) -> list[str]:

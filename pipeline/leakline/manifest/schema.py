@@ -50,6 +50,7 @@ _Operands = Annotated[
 ]
 _Assignment = dict[str, Scalar]
 _Period = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=3)]
+_Word = Annotated[Natural, Field(lt=1 << 32)]
 
 _WIDEST_VALUE = 1 << 20
 
@@ -157,9 +158,9 @@ class Step(Section):
 class Bus(Section):
     """A processor's way to memory. The first bus is the one that fetches instructions."""
 
-    protocol: Literal["obi", "valid-ready", "axi4"]
+    protocol: Literal["obi", "valid-ready", "axi4", "wishbone"]
     prefix: str = ""
-    """Ports are found as prefix + signal, with or without ``_i`` or ``_o``."""
+    """Ports are found as prefix + signal, with or without ``_i`` or ``_o``, or in capitals."""
     ports: dict[str, str] = {}
     """The port of each signal that is named otherwise."""
 
@@ -216,6 +217,19 @@ class Memory(Section):
     size: Annotated[Count, Field(le=1 << 28, multiple_of=4)] = 0x40000
 
 
+class Encoding(Section):
+    """The instructions whose bits under ``mask`` are ``match``."""
+
+    match: _Word
+    mask: _Word
+
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if self.match & ~self.mask:
+            raise ValueError(f"match has the bits {self.match & ~self.mask:#x}, which mask lacks")
+        return self
+
+
 class Firmware(Section):
     """What a processor runs."""
 
@@ -227,6 +241,8 @@ class Firmware(Section):
     march: Name | None = None
     defines: dict[Identifier, Scalar] = {}
     memory: Memory = Memory()
+    mnemonics: dict[Name, Encoding] = {}
+    """Names for custom instructions, in findings."""
 
     @model_validator(mode="after")
     def _buildable(self) -> Self:
@@ -329,6 +345,8 @@ class VariantSpec(Section):
     top: Identifier | None = None
     liberty: str | None = None
     """The cell library for synthesis and for netlists, if not Nangate 45: .lib or .lib.gz."""
+    srams: _Paths = []
+    """Arrays that will be SRAM macros, so that the netlist engine sees no gates inside them."""
     parameters: dict[Identifier, VerilogLiteral] = {}
     defines: dict[Identifier, Scalar] = {}
     baseline: Name | None = None

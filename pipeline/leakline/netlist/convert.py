@@ -19,6 +19,7 @@ from leakline.netlist.liberty import PORT_FF, Library
 from leakline.netlist.logic import FLOATING, HIGH, LOW, Gate, Logic, Role, Storage
 from leakline.netlist.operators import Cell, Operators, nets
 from leakline.netlist.signals import Names, Signal, position
+from leakline.netlist.srams import lower_srams
 from leakline.sim.wiring import Port
 
 __all__ = ["Order", "convert"]
@@ -40,6 +41,7 @@ class Order:
     ports: tuple[Port, ...]
     weights: Weights | None
     delays: Delays
+    srams: tuple[str, ...] = ()
 
 
 def convert(order: dict[str, Any]) -> dict[str, Any]:
@@ -60,10 +62,11 @@ class _Conversion:
         self._ports = [(port, self._port(port)) for port in order.ports]
         self._check_no_other_ports()
         operators = Operators(self._logic, module["cells"])
+        lowered = lower_srams(self._logic, module["cells"], order.srams, order.top)
         for name, cell in module["cells"].items():
             if not cell["type"].startswith("$"):
                 self._lower_instance(name, cell)
-            elif not operators.lower(name):
+            elif name not in lowered and not operators.lower(name):
                 raise self._unknown(name, cell)
         self._settle()
         self._left_out = self._idle_faults()

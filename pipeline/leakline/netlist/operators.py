@@ -7,14 +7,14 @@ from typing import Any
 
 from leakline.netlist.logic import FLOATING, HIGH, LOW, Logic, Role, Storage, column
 
-__all__ = ["Cell", "Operators", "nets"]
+__all__ = ["AND", "MUX", "OR", "Cell", "Operators", "nets"]
 
 Cell = dict[str, Any]
 """As Yosys's JSON has it."""
 
 _CONSTANTS = {"0": LOW, "1": HIGH, "x": LOW, "z": FLOATING}
-_NOT, _AND, _OR, _XOR, _XNOR, _MUX = 0b01, 0b1000, 0b1110, 0b0110, 0b1001, 0b11001010
-_BITWISE = {"and": _AND, "or": _OR, "xor": _XOR, "xnor": _XNOR}
+_NOT, AND, OR, _XOR, _XNOR, MUX = 0b01, 0b1000, 0b1110, 0b0110, 0b1001, 0b11001010
+_BITWISE = {"and": AND, "or": OR, "xor": _XOR, "xnor": _XNOR}
 _PRIMITIVES = {
     **dict.fromkeys(("and", "reduce_and", "buf", "not"), operator.and_),
     **dict.fromkeys(("or", "reduce_or"), operator.or_),
@@ -87,13 +87,13 @@ class Operators:
             case "reduce_and" | "reduce_or" | "reduce_xor":
                 return [self._reduce(_BITWISE[kind.removeprefix("reduce_")], a)]
             case "reduce_bool":
-                return [self._reduce(_OR, a)]
+                return [self._reduce(OR, a)]
             case "reduce_xnor":
                 return [self._gate(_NOT, self._reduce(_XOR, a))]
             case "logic_not":
                 return [self._equal(a, [LOW] * len(a))]
             case "logic_and" | "logic_or":
-                sides = self._reduce(_OR, a), self._reduce(_OR, self._port("B"))
+                sides = self._reduce(OR, a), self._reduce(OR, self._port("B"))
                 return [self._gate(_BITWISE[kind.removeprefix("logic_")], *sides)]
             case "eq" | "eqx" | "ne" | "nex":
                 same = self._compare(exactly=kind.endswith("x"))
@@ -102,11 +102,11 @@ class Operators:
                 return self._choose(of_process=name.startswith("$procmux$"))
             case "bwmux":
                 triples = zip(a, self._port("B"), self._port("S"), strict=True)
-                return [self._gate(_MUX, *triple) for triple in triples]
+                return [self._gate(MUX, *triple) for triple in triples]
             case "bmux":
                 for select in reversed(self._port("S")):
                     low, high = a[: len(a) // 2], a[len(a) // 2 :]
-                    a = [self._gate(_MUX, *pair, select) for pair in zip(low, high, strict=True)]
+                    a = [self._gate(MUX, *pair, select) for pair in zip(low, high, strict=True)]
                 return a
         return None
 
@@ -134,24 +134,24 @@ class Operators:
                 terms[::2], terms[1::2], strict=True
             )
         ]
-        return self._reduce(_AND, firsts)
+        return self._reduce(AND, firsts)
 
     def _choose(self, of_process: bool) -> list[int]:
         """In a process, x stands for a branch whose value nothing uses."""
         defaults, arms = (self._cell["connections"][port] for port in "AB")
         selects, outputs = self._port("S"), []
-        any_of = functools.cache(functools.partial(self._reduce, _OR))
+        any_of = functools.cache(functools.partial(self._reduce, OR))
         for position, default in enumerate(defaults):
             unused = (default, "x") if of_process else (default,)
             pairs = zip(arms[position :: len(defaults)], selects, strict=True)
             used = [nets(pair) for pair in pairs if pair[0] not in unused]
             [otherwise], always = nets([default]), of_process and default == "x"
             if len(used) == 1:
-                outputs.append(used[0][0] if always else self._gate(_MUX, otherwise, *used[0]))
+                outputs.append(used[0][0] if always else self._gate(MUX, otherwise, *used[0]))
                 continue
-            chosen = self._reduce(_OR, [self._gate(_AND, *pair) for pair in used])
+            chosen = self._reduce(OR, [self._gate(AND, *pair) for pair in used])
             if otherwise != LOW:
-                chosen = self._gate(_MUX, otherwise, chosen, any_of(tuple(s for _, s in used)))
+                chosen = self._gate(MUX, otherwise, chosen, any_of(tuple(s for _, s in used)))
             outputs.append(chosen)
         return outputs
 
@@ -164,14 +164,14 @@ class Operators:
             if "CLK" not in ports:
                 inputs = [LOW, LOW, enable, data[bit]]
             elif "EN" in ports:
-                inputs[0] = self._helper(_MUX, output, data[bit], enable)
+                inputs[0] = self._helper(MUX, output, data[bit], enable)
             elif "ARST" in ports:
                 inputs[2:] = reset, _CONSTANTS[self._cell["parameters"]["ARST_VALUE"][-1 - bit]]
             elif "ALOAD" in ports:
                 inputs[2:] = load, *nets([ports["AD"][bit]])
             elif "SET" in ports:
                 set_, clear = self._level("SET", bit), self._level("CLR", bit)
-                inputs[2:] = self._helper(_OR, set_, clear), self._helper(_NOT, clear)
+                inputs[2:] = self._helper(OR, set_, clear), self._helper(_NOT, clear)
             self._logic.store(Storage(output, inputs, self._source))
 
     def _level(self, port: str, bit: int = 0) -> int:
@@ -194,7 +194,7 @@ class Operators:
     def _reduce(self, table: int, inputs: Sequence[int]) -> int:
         """A balanced tree, in the order of the bits."""
         if len(inputs) < 2:
-            return inputs[0] if inputs else HIGH if table == _AND else LOW
+            return inputs[0] if inputs else HIGH if table == AND else LOW
         half = (len(inputs) + 1) // 2
         return self._gate(table, *(self._reduce(table, h) for h in (inputs[:half], inputs[half:])))
 

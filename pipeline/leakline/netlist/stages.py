@@ -114,14 +114,16 @@ class Convert(Stage[Gates]):
     weights: Weights | None
     """None for ``load`` if there are library cells."""
     delays: Delays
+    srams: tuple[str, ...] = ()
 
     output = Gates
     tools = ("liberty",)
     code = (
-        *(f"netlist/{name}.py" for name in ("stages", "convert", "library_file", "gates")),
+        *(f"netlist/{name}.py" for name in ("stages", "convert", "library_file", "gates", "srams")),
         confined.CODE,
         *(f"netlist/{name}.py" for name in ("logic", "operators", "cells", "liberty", "signals")),
         *("cause/circuit.py", "cause/intervals.py", "cause/source_map.py", "stages/sources.py"),
+        "patterns.py",
     )
 
     def run(self, space: Workspace) -> Gates:
@@ -136,6 +138,7 @@ class Convert(Stage[Gates]):
             ports=self.ports,
             weights=self.weights,
             delays=self.delays,
+            srams=self.srams,
         )
         plain = TypeAdapter(Order).dump_python(order, mode="json")
         trees = self.cells, self.names

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from leakline.report.wording import count
-from leakline.result import LeakageResult, Peak, Source
+from leakline.result import Earlier, LeakageResult, Peak, Source
 
 __all__ = [
     "Finding",
@@ -13,6 +13,7 @@ __all__ = [
     "instruction",
     "of",
     "place",
+    "replaced",
     "sentence",
     "sight",
     "spread",
@@ -95,13 +96,13 @@ def sight(source: Source) -> str:
     return f"a probe there and one on {source.second_signal} see {seen}"
 
 
-def instruction(source: Source) -> str:
+def instruction(source: Source | Earlier) -> str:
     """Such as ``pc 0x000001a4: lbu a5, 0(a4)``. Empty for a design that is no processor."""
     pc = "" if source.pc is None else f"pc {source.pc:#010x}"
     return ": ".join(filter(None, (pc, " ".join((source.instruction or "").split()))))
 
 
-def firmware_place(source: Source) -> str:
+def firmware_place(source: Source | Earlier) -> str:
     """Such as ``in sub_bytes, sw/aes.c:41``, with a warning if the pc is only approximate."""
     code = source.firmware
     if code is None:
@@ -109,6 +110,13 @@ def firmware_place(source: Source) -> str:
     where = ", ".join(filter(None, (code.function, place(code.file, code.line))))
     ahead = "(the last fetch, which runs ahead of the cause)" if code.approximate else ""
     return " ".join(filter(None, (where and f"in {where}", ahead)))
+
+
+def replaced(earlier: Earlier) -> str:
+    """Leads to :func:`instruction`."""
+    if earlier.cycle is None:
+        return "replaces a value from before the window"
+    return f"replaces the value from cycle {earlier.cycle:,}, of"
 
 
 def strongest_peak(test: LeakageResult) -> str:

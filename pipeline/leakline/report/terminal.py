@@ -175,6 +175,9 @@ def _causes(test: LeakageResult) -> Iterator[Text]:
             yield literal(f"  {code}")
         if source.firmware:
             yield from _quoted(source.firmware.line, source.firmware.text)
+        if earlier := source.earlier:
+            code = f"{findings.instruction(earlier)}  {findings.firmware_place(earlier)}".strip()
+            yield literal(f"  {findings.replaced(earlier)} {code}".rstrip())
     if more := sum(not finding.leading for finding in found):
         yield Text(f"and {wording.count(more, 'more finding')}")
     if not found and (peak := findings.strongest_peak(test)):

@@ -8,9 +8,10 @@ from leakline.manifest.schema import Bus
 from leakline.sim.program import NONE
 from leakline.sim.wiring import Wiring
 
-__all__ = ["connect", "fetch_port"]
+__all__ = ["address_shift", "connect", "fetch_port"]
 
 _WORD_BUS, _AXI_BUS = range(2)
+_WORD_ADDRESS_BITS = 30
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class _Protocol:
     """None for any. A signal that is not here has one bit."""
     follows: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     """The signal whose width, divided by a number, is this one's."""
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Other names that a signal's port usually has."""
 
 
 _WORD_WIDTHS = {"addr": None, "be": [4], "wstrb": [4], "wdata": [32], "rdata": [32]}
@@ -47,7 +50,7 @@ _CHANNEL_WIDTHS: dict[str, Collection[int]] = {
 _PROTOCOLS = {
     "obi": _Protocol(
         _WORD_BUS,
-        ("req", "gnt", "addr", "we", "be", "wdata", "rvalid", "rdata"),
+        ("req", "gnt", "addr", "we", "be", "wdata", "rvalid", "rdata", None, None, None),
         address="addr",
         driven=("gnt", "rvalid", "rdata"),
         writing=("we", "wdata"),
@@ -56,12 +59,29 @@ _PROTOCOLS = {
     ),
     "valid-ready": _Protocol(
         _WORD_BUS,
-        ("valid", None, "addr", None, "wstrb", "wdata", "ready", "rdata"),
+        ("valid", None, "addr", None, "wstrb", "wdata", "ready", "rdata", None, None, None),
         address="addr",
         driven=("ready", "rdata"),
         writing=("wstrb", "wdata"),
         optional=(),
         widths=_WORD_WIDTHS,
+    ),
+    "wishbone": _Protocol(
+        _WORD_BUS,
+        ("stb", None, "adr", "we", "sel", "dat_w", "ack", "dat_r", "cyc", "stall", "cti"),
+        address="adr",
+        driven=("ack", "dat_r", "stall"),
+        writing=("we", "dat_w"),
+        optional=("sel", "stall", "cti"),
+        widths={
+            **{"adr": [_WORD_ADDRESS_BITS, 32], "sel": [4], "cti": [3]},
+            **{"dat_w": [32], "dat_r": [32]},
+        },
+        aliases={
+            "adr": ("addr",),
+            "dat_w": ("dat_o", "dat_mosi", "data_o"),
+            "dat_r": ("dat_i", "dat_miso", "data_i"),
+        },
     ),
     "axi4": _Protocol(
         _AXI_BUS,
@@ -89,7 +109,7 @@ _PROTOCOLS = {
 
 
 def connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
-    """The number of the bus's server, and then its ports."""
+    """The number of the bus's server, its ports, and for a word bus its address's shift."""
     protocol = _PROTOCOLS[bus.protocol]
     signals = [signal for signal in protocol.signals if signal]
     for signal in bus.ports.keys() - signals:
@@ -112,7 +132,9 @@ def connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
         if pin.width not in widths or wiring.ports[pin.port].width != pin.width:
             raise InputError(f'needs "{name}" to be a whole port of {_spell(widths)} bits.', at)
         ports[signal] = pin.port
-    return [protocol.server, *(ports.get(signal or "", NONE) for signal in protocol.signals)]
+    numbers = [ports.get(signal or "", NONE) for signal in protocol.signals]
+    shift = [address_shift(bus, wiring)] if protocol.server == _WORD_BUS else []
+    return [protocol.server, *numbers, *shift]
 
 
 def fetch_port(bus: Bus, wiring: Wiring) -> str:
@@ -120,8 +142,19 @@ def fetch_port(bus: Bus, wiring: Wiring) -> str:
     return _port_name(bus, _PROTOCOLS[bus.protocol].address, wiring) or ""
 
 
+def address_shift(bus: Bus, wiring: Wiring) -> int:
+    """How many low bits of a byte's address that port leaves out."""
+    port = fetch_port(bus, wiring)
+    counts_words = bus.protocol == "wishbone" and (
+        wiring.pin(port, "needs the bus", ("drive", "buses")).width == _WORD_ADDRESS_BITS
+    )
+    return 2 if counts_words else 0
+
+
 def _port_name(bus: Bus, signal: str, wiring: Wiring) -> str | None:
-    spellings = (f"{bus.prefix}{signal}{suffix}" for suffix in ("", "_i", "_o"))
+    names = (signal, *_PROTOCOLS[bus.protocol].aliases.get(signal, ()))
+    endings = [f"{name}{suffix}" for name in names for suffix in ("", "_i", "_o")]
+    spellings = (bus.prefix + ending for ending in (*endings, *map(str.upper, endings)))
     return bus.ports.get(signal) or next(filter(wiring.has, spellings), None)
 
 

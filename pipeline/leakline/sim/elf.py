@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _MARKERS = ".leakline.regions"
 
 _MOST_READ = 512 << 20
 _EACH_READ = 256
+_DIAGNOSTIC = re.compile(r"(\S+: )?(warning|error): ")
 _LONGEST_NAME = 4096
 _TOO_MUCH = "has firmware with too many or too large segments, sections or symbols."
 
@@ -128,7 +130,9 @@ def symbolise(folder: Path, address: int) -> tuple[str | None, str | None, int |
     """The function, the file and the line of an address, as far as the image in ``folder`` says."""
     toolchain.ensure("clang")
     command: list[str | Path] = [toolchain.program("llvm-addr2line"), "-f", "-e", ELF, hex(address)]
-    lines = runner.run(command, cwd=folder, writable=False).log.splitlines()
+    log = runner.run(command, cwd=folder, writable=False).log
+    # It warns of harmless flaws in what an assembler or another compiler wrote.
+    lines = [line for line in log.splitlines() if not _DIAGNOSTIC.match(line)]
     function, place, *_ = [*(line[:_LONGEST_NAME] for line in lines[:2]), "??", "??"]
     file, _, line = place.partition(" (")[0].rpartition(":")
     if file in ("", "??") or not line.isdecimal():

@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 from leakline.errors import InputError, suggest
 from leakline.manifest.schema import Firmware, VariantSpec
-from leakline.sim.buses import connect, fetch_port
+from leakline.sim.buses import connect
 from leakline.sim.elf import Image
 from leakline.sim.program import Program, blob, table, words
 from leakline.sim.values import Layout
 from leakline.sim.wiring import Wiring
 
-__all__ = ["compile_processor", "fetch_port"]
+__all__ = ["compile_processor"]
 
 _CYCLE_LIMIT = 5_000_000
 

@@ -1,0 +1,90 @@
+"""What a few signals held in each cycle of one trace. The design's own code may have written it."""
+
+import bisect
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from leakline.errors import InputError
+from leakline.meter import Meter
+
+__all__ = ["Timeline"]
+
+_BLOCK = 1 << 20
+_LONGEST_LINE = 32 << 20
+_MOST_LINES = 1 << 30
+_MOST_NAME_BYTES = 1 << 30
+_MOST_CHANGES = 1 << 24
+_KEPT_BITS = 1 << 12
+_TOO_LARGE = "the waveform of one trace is too large to search for the pc."
+
+
+class Timeline:
+    def __init__(self, vcd: Path, names: Collection[str], period: int, last_cycle: int) -> None:
+        """A name may leave out the top's. Those that the waveform lacks never change."""
+        self._work = Meter(_MOST_LINES, _TOO_LARGE)
+        with vcd.open("rb") as file:
+            blocks = self._blocks(file)
+            self.codes, rest = _header(blocks)
+            """Of every signal, by its path with and without the top's name."""
+            wanted = {self.codes[name] for name in names if name in self.codes}
+            self._changes: dict[bytes, list[tuple[int, int]]] = {code: [] for code in wanted}
+            if wanted:
+                self._follow(rest, blocks, period, last_cycle)
+
+    def until(self, name: str, cycle: int) -> Iterator[tuple[int, int]]:
+        """Each change's cycle and new value, from that cycle backwards. -1 is before the window."""
+        changes = self._changes.get(self.codes.get(name, b""), [])
+        for index in reversed(range(bisect.bisect_left(changes, (cycle + 1, 0)))):
+            self._work.spend(1)
+            yield changes[index]
+
+    def _blocks(self, file: BinaryIO) -> Iterator[bytes]:
+        """Of whole lines."""
+        rest = b""
+        while block := file.read(_BLOCK):
+            lines, _, rest = (rest + block).rpartition(b"\n")
+            if len(rest) > _LONGEST_LINE:
+                raise InputError(_TOO_LARGE)
+            self._work.spend(lines.count(b"\n") + len(block) // 256)
+            yield lines
+
+    def _follow(self, first: bytes, blocks: Iterator[bytes], period: int, last_cycle: int) -> None:
+        codes = b"|".join(map(re.escape, self._changes))
+        line = re.compile(rb"^(?:#(\d{1,18})|b([01]+) (%b)|([01])(%b))$" % (codes, codes), re.M)
+        cycle, kept, block = -1, Meter(_MOST_CHANGES, _TOO_LARGE), first
+        while True:
+            for time, bits, code, bit, scalar in map(re.Match.groups, line.finditer(block)):
+                if time is None:
+                    kept.spend(1 + len(bits or bit) // 256)
+                    value = int((bits or bit)[-_KEPT_BITS:], 2)
+                    self._changes[code or scalar].append((cycle, value))
+                elif (cycle := max(cycle, (int(time) - 1) // period)) > last_cycle:
+                    return
+            if (following := next(blocks, None)) is None:
+                return
+            block = following
+
+
+def _header(blocks: Iterator[bytes]) -> tuple[dict[str, bytes], bytes]:
+    """Each path's identifier code, and what follows the declarations in their last block."""
+    codes: dict[str, bytes] = {}
+    scopes: list[bytes] = []
+    names = Meter(_MOST_NAME_BYTES, _TOO_LARGE)
+    for block in blocks:
+        declarations, end, rest = block.partition(b"$enddefinitions")
+        for line in declarations.split(b"\n"):
+            match line.split():
+                case [b"$scope", _, name, *_]:
+                    names.spend(len(line) + 64)
+                    scopes.append(name)
+                case [b"$upscope", *_]:
+                    del scopes[-1:]
+                case [b"$var", _, _, code, name, *_]:
+                    names.spend(2 * (sum(map(len, scopes)) + len(scopes) + len(line) + 64))
+                    for start in (0, 1):
+                        codes[b".".join([*scopes[start:], name]).decode(errors="replace")] = code
+        if end:
+            return codes, rest
+    return codes, b""
