@@ -14,7 +14,7 @@ EXTENSION := pipeline/leakline/_native.abi3.so
 RUST_SOURCES := $(shell find pipeline/native \( -name target -o -name fuzz \) -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc opentitan prolead zkne fuzz clean libraries
+.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 opentitan prolead zkne fuzz clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -60,9 +60,9 @@ bench-dashboard: $(DEV) $(EXTENSION)
 calibration: $(EXTENSION)
 	$(BIN)/python pipeline/studies/calibration.py
 
-cryptrisc: $(EXTENSION)
-	$(BIN)/leakline run hw/cryptrisc --out leakline-out/cryptrisc $(ARGS)
-	$(BIN)/python pipeline/studies/cryptrisc.py leakline-out/cryptrisc/result.json
+cryptrisc gf256: $(EXTENSION)
+	$(BIN)/leakline run hw/$@ --out leakline-out/$@ $(ARGS)
+	$(BIN)/python pipeline/studies/$@.py leakline-out/$@/result.json
 
 opentitan: $(EXTENSION)
 	$(BIN)/leakline run pipeline/studies/opentitan.yml $(ARGS)

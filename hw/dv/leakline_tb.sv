@@ -6,7 +6,7 @@ module leakline_tb;
 
   bit         clk_i = 1'b0;
   bit         rst_ni = 1'b1;
-  logic [5:0] finished;
+  logic [6:0] finished;
 
   always #5 clk_i = !clk_i;
 
@@ -16,6 +16,7 @@ module leakline_tb;
   opentitan_aes_tb #(.Masked(1'b1)) u_aes_masked (.clk_i, .rst_ni, .finished_o(finished[3]));
   prim_dom_and_tb u_dom_and (.clk_i, .rst_ni, .finished_o(finished[4]));
   cryptrisc_unit_tb u_cryptrisc_unit (.clk_i, .rst_ni, .finished_o(finished[5]));
+  gf256_unit_tb u_gf256_unit (.clk_i, .finished_o(finished[6]));
 
   initial begin
     // Flip-flops behind a gated clock are reset only by a falling edge of rst_ni.

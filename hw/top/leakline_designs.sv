@@ -39,6 +39,9 @@ module leakline_designs (
   input  logic [283:0]      unit_i,
   output logic [76:0]       unit_o,
 
+  input  logic [65:0]       wishbone_i,
+  output logic [2:0][106:0] wishbone_o,
+
   input  logic [7:0]        a0_i,
   input  logic [7:0]        a1_i,
   input  logic [7:0]        b0_i,
@@ -74,6 +77,8 @@ module leakline_designs (
   end
 
   leakline_cryptrisc u_cryptrisc (.*);
+
+  leakline_gf256 u_gf256 (.*);
 
   prim_dom_and #(.Width(8)) u_dom_and (.*);
 

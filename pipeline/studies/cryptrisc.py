@@ -3,13 +3,11 @@
 It takes the result.json of `leakline run hw/cryptrisc`, or those of runs of different variants.
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from tables import Row, Variants, markdown, numbers
+from tables import Row, Variants, more, numbers, print_tables, strength
 
-from leakline.result import LeakageResult, Result, VariantResult
+from leakline.result import VariantResult
 
 CORES = ("base", "cfu", "masked")
 MODES = ("boolean", "affine", "arithmetic")
@@ -47,10 +45,6 @@ MODULES = (
     ("The whole unit", ["cryptrisc_unit"], 2071),
 )
 PAPER_CPA = {"aes64es": 5209, "sha256sum0": 4896, "sha512sum0": 5103}
-
-
-def more(value: float, base: float) -> str:
-    return numbers([100 * (value / base - 1)], "+.1f", "%")[0]
 
 
 def speed(variants: Variants) -> Iterator[Row]:
@@ -127,12 +121,6 @@ def cpa(variants: Variants) -> Iterator[Row]:
         yield f"`{name}`", *cells, f"{theirs:,}"
 
 
-def strength(test: LeakageResult) -> str:
-    """Its largest |t|, in bold if that is a leak."""
-    text = f"{test.max_t:,.{0 if test.max_t >= 10 else 1}f}"
-    return {"leak": f"**{text}**", "no-leak": text}.get(test.verdict, test.verdict)
-
-
 def whole_core(variants: Variants) -> Iterator[Row]:
     yield "Variant", "\\|t\\|", "CPA has the key after", "The findings' signals"
     for name, variant in variants.items():
@@ -170,18 +158,6 @@ def further(variants: Variants) -> Iterator[Row]:
             yield f"`{name}`", f"`{test.name}`", *figures
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", nargs="+", type=Path)
-    variants: dict[str, VariantResult] = {}
-    for file in parser.parse_args().results:
-        variants |= Result.model_validate_json(file.read_bytes()).variants
-    for table in speed, masking, size, hardware, modules, instructions, further, cpa, whole_core:
-        try:
-            print(markdown(table(variants)))
-        except KeyError as missing:
-            print(f"No table of {table.__name__}, as the results lack {missing}.\n")
-
-
 if __name__ == "__main__":
-    main()
+    tables = speed, masking, size, hardware, modules, instructions, further, cpa, whole_core
+    print_tables(__doc__, tables)

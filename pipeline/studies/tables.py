@@ -1,10 +1,12 @@
 """What the studies of papers share: their Markdown tables, progress and failures."""
 
+import argparse
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from leakline.progress import Event
-from leakline.result import VariantResult
+from leakline.result import LeakageResult, Result, VariantResult
 
 Variants = Mapping[str, VariantResult]
 Row = Sequence[str]
@@ -14,9 +16,34 @@ def numbers(values: Iterable[float | None], spec: str = ",.0f", unit: str = "") 
     return ["" if x is None else f"{x:{spec}}{unit}".replace("-", "−") for x in values]
 
 
+def more(value: float, base: float) -> str:
+    return numbers([100 * (value / base - 1)], "+.1f", "%")[0]
+
+
+def strength(test: LeakageResult) -> str:
+    """Its largest |t|, in bold if that is a leak."""
+    text = f"{test.max_t:,.{0 if test.max_t >= 10 else 1}f}"
+    return {"leak": f"**{text}**", "no-leak": text}.get(test.verdict, test.verdict)
+
+
 def markdown(rows: Iterable[Row]) -> str:
-    head, *body = ("|" + "".join(f" {cell} |" if cell else " |" for cell in row) for row in rows)
-    return "\n".join([head, "|---|" + "--:|" * (head.count("|") - 2), *body, ""])
+    cells = list(rows)
+    head, *body = ("|" + "".join(f" {cell} |" if cell else " |" for cell in row) for row in cells)
+    return "\n".join([head, "|---|" + "--:|" * (len(cells[0]) - 1), *body, ""])
+
+
+def print_tables(description: str, tables: Iterable[Callable[[Variants], Iterable[Row]]]) -> None:
+    """Of the variants in the results that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("results", nargs="+", type=Path)
+    variants: dict[str, VariantResult] = {}
+    for file in parser.parse_args().results:
+        variants |= Result.model_validate_json(file.read_bytes()).variants
+    for table in tables:
+        try:
+            print(markdown(table(variants)))
+        except KeyError as missing:
+            print(f"No table of {table.__name__}, as the results lack {missing}.\n")
 
 
 def show_progress(event: Event) -> None:
