@@ -78,6 +78,8 @@ class Earlier(Stored):
     pc: int | None = None
     instruction: str | None = None
     firmware: Instruction | None = None
+    approximate: bool = False
+    """The RTL's waveform lacks what leaks, as it does a gate. So this is just the cycle before."""
 
 
 class Source(Stored):

@@ -4,7 +4,7 @@ import pytest
 
 from leakline.cause.disassembly import Mnemonic, spell
 from leakline.cause.instructions import Counter
-from leakline.cause.timeline import Timeline
+from leakline.cause.timeline import Timeline, latest
 
 MNEMONICS = [
     Mnemonic("gfmul", 0x600000B, 0xFE00707F),
@@ -60,13 +60,14 @@ def test_the_ways_to_name_a_pc(text, counter):
     assert Counter.parse(text) == counter
 
 
-def test_a_timeline_goes_back_from_a_cycle(tmp_path):
+def test_a_timeline_has_the_changes_up_to_its_last_cycle(tmp_path):
     (tmp_path / "a.vcd").write_text(VCD)
     timeline = Timeline(tmp_path / "a.vcd", ["pc", "top.valid", "absent"], period=2, last_cycle=2)
-    assert list(timeline.until("top.pc", 9)) == [(2, 12), (0, 8), (-1, 4)]
-    assert list(timeline.until("pc", 1)) == [(0, 8), (-1, 4)]
-    assert list(timeline.until("valid", 2)) == [(2, 1), (-1, 0)]
-    assert list(timeline.until("absent", 2)) == list(timeline.until("other", 2)) == []
+    pcs = timeline.changes("top.pc")
+    assert pcs == [(-1, 4), (0, 8), (2, 12)]
+    assert [latest(pcs, cycle) for cycle in (-2, -1, 1, 2)] == [None, (-1, 4), (0, 8), (2, 12)]
+    assert timeline.changes("valid") == [(-1, 0), (2, 1)]
+    assert timeline.changes("absent") == timeline.changes("other") == []
 
 
 def test_a_mnemonic_that_nothing_can_match_is_refused(load):

@@ -105,9 +105,9 @@ endmodule
 """
 
 
-def neighbours(project, reads, **keys):
-    project.write("top.sv", NEIGHBOURS)
-    writes = (40, "x.0"), (8, 0), (41, "x.1"), (8, 0), (2, "y")
+def neighbours(project, reads, source=NEIGHBOURS, **keys):
+    project.write("top.sv", source)
+    writes = (40, "x.0"), (3, 0), (41, "x.1"), (3, 0), (2, "y")
     steps = [{"set": {"we": 1, "a": a, "d": d}} for a, d in writes]
     steps += [{"set": {"we": 0, "a": a}} for a in (*reads, 2)]
     return project.block(
@@ -135,7 +135,19 @@ def test_an_sram_leaks_only_the_words_that_are_read(project, srams, reads, verdi
 
 
 def test_an_sram_must_be_an_array(project):
+    assert "which is no array" in problem(neighbours(project, (), srams=["*top*"]))[1]
     kind, message = problem(neighbours(project, (), srams=["word"]))
     assert kind == "input"
     assert 'has the SRAM "word", which is no array of top' in message
     assert 'Did you mean "words"?' in message
+
+
+@pytest.mark.parametrize("address", ["a", "{2'b10, a[3:0]}"])
+def test_the_output_of_an_sram_is_observed_without_a_register(project, address):
+    source = NEIGHBOURS.replace(
+        "    q <= words[a];\n  end", f"  end\n  assign q = words[{address}];"
+    )
+    source = source.replace("words[a] <=", f"words[{address}] <=")
+    variant = neighbours(project, (40, 41), source, srams=["words"])
+    assert verdicts(variant) == {"t": "leak"}
+    assert "The gates inside these SRAMs are not observed: words." in variant.leakage[0].notes

@@ -166,3 +166,25 @@ def test_a_fixed_value_that_the_firmware_never_reads_is_an_error(project):
 def test_an_image_for_another_machine(project):
     shutil.copy(sys.executable, project.folder / "host.elf")
     assert "not RISC-V" in problem(project.firmware("", firmware={"elf": "host.elf"}))[1]
+
+
+def test_masked_firmware_on_a_processor_that_takes_cycles_for_an_instruction(project):
+    source = """
+        LEAKLINE_VALUE uint32_t x[2];
+        int main(void) {
+          leakline_start();
+          __asm__ volatile("lw t0, 0(%0)\\n nop\\n lw t0, 4(%0)" : : "r"(x) : "t0");
+          leakline_stop();
+          return 0;
+        }
+    """
+    test = {"fixed": {"x": 0}, "traces": 1000}
+    variant = project.firmware(
+        source,
+        values={"x": {**WORD, "shares": 2, "output": False}},
+        drive={"pc": {"absent": "absent.pc", "cpuregs*": "$past(dbg_insn_addr, 2)", "*": "reg_pc"}},
+        leakage={"t": test},
+    )
+    [overwritten] = (s for s in variant.leakage[0].sources if s.signal.endswith("cpuregs[5]"))
+    assert overwritten.instruction.startswith("lw t0, 0x4(")
+    assert overwritten.earlier.instruction.startswith("lw t0, 0x0(")

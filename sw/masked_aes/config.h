@@ -35,6 +35,9 @@
 #if BLOCKS != 1 && (BLOCKS != 4 || UNIT_BYTES != 4)
 #error "BLOCKS must be 1, or 4 with the four-byte unit"
 #endif
+#if HARDENING && !UNIT_BYTES
+#error "HARDENING needs the unit: it clears nothing that a look-up leaves behind"
+#endif
 
 /* A slot is what one instruction works on, a byte or four, with its shares side by side. */
 #define ROWS_IN_WORDS (UNIT_BYTES == 4 && BLOCKS == 1)

@@ -23,9 +23,9 @@
   .endif
 .endm
 
-/* Points a7 at a word that holds no share. The log tables, which may be there, start with one. */
+/* Points a7 at a word that holds no share. */
 .macro hardening_setup
-#if HARDENING >= 4 && UNIT_BYTES
+#if HARDENING >= 4
   lla a7, harmless
 #endif
 .endm

@@ -114,10 +114,12 @@ class Inquiry:
     ) -> Cause | None:
         """Masked firmware leaks at first order where one instruction's value follows another's."""
         shard = self.shard
-        if not (self._is_masked() and self.failing) or shard.order > 1 or shard.pairs:
+        of_transitions = shard.order == 1 and not shard.pairs and not shard.view.weight
+        if not (of_transitions and self.failing and self._is_masked()):
             return None
         trace = shard.simulator, shard.stimulus, firmware
-        cycles = cluster.run(FirstVisits(*trace, self.failing))
+        visits = cluster.run(FirstVisits(*trace, self.failing))
+        cycles = sorted({*visits, *self.failing[:_STRONGEST_CYCLES]})
         leaks: list[list[grouping.Leak]] = []
         traces, last = self.traces, -1
         for drilled in Drill(shard, cluster, progress).run_all(cycles, self.traces):

@@ -2,12 +2,12 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from leakline.cause.disassembly import Mnemonic, disassemble, locate
-from leakline.cause.timeline import Timeline
+from leakline.cause.timeline import Change, Timeline, latest
 from leakline.errors import InputError, suggest
 from leakline.patterns import matches
 from leakline.result import Earlier, Source
@@ -65,6 +65,32 @@ class FirmwareView:
         return next(fitting, None)
 
 
+class _Trace:
+    """One run of the firmware, up to some cycle."""
+
+    def __init__(self, timeline: Timeline, code: Sequence[tuple[int, int]]) -> None:
+        self.timeline, self._code = timeline, sorted(code)
+        self._pcs: dict[Counter, list[Change]] = {}
+
+    def pc(self, counter: Counter, cycle: int) -> Change | None:
+        """With the cycle since which the counter has had it."""
+        if counter not in self._pcs:
+            self._pcs[counter] = list(self._follow(counter))
+        return latest(self._pcs[counter], max(-1, cycle - counter.delay))
+
+    def _follow(self, counter: Counter) -> Iterator[Change]:
+        if counter.signal not in (codes := self.timeline.codes):
+            inner = (p for p in codes if "." not in p or p.partition(".")[2] not in codes)
+            hint = suggest(counter.signal, inner)
+            raise InputError(f'has the pc "{counter.signal}", which is no signal.{hint}', _AT)
+        last = None
+        for cycle, value in self.timeline.changes(counter.signal):
+            # A bus may carry the addresses of data too.
+            at, size = latest(self._code, pc := counter.address(value)) or (0, 0)
+            if pc != last and pc - at < size:
+                yield cycle, (last := pc)
+
+
 @dataclass(frozen=True)
 class _OnOneTrace:
     """Of the fixed group."""
@@ -73,37 +99,30 @@ class _OnOneTrace:
     stimulus: Stimulus
     firmware: FirmwareView
 
-    def _timeline(self, space: Workspace, signals: Collection[str], last_cycle: int) -> Timeline:
+    def _trace(self, space: Workspace, signals: Collection[str], last_cycle: int) -> _Trace:
         trace = self.stimulus.first_of(0, self.simulator.program)
         vcd = space.folder / "trace.vcd"
         with vcd.open("wb") as file:
             self.simulator.write_traces(space.store, self.stimulus, range(trace, trace + 1), file)
         names = {*signals, *(counter.signal for _, counter in self.firmware.counters)}
-        return Timeline(vcd, names, self.simulator.program.period, last_cycle)
-
-    def _pc(self, timeline: Timeline, counter: Counter, cycle: int) -> int | None:
-        if counter.signal not in (codes := timeline.codes):
-            inner = (p for p in codes if "." not in p or p.partition(".")[2] not in codes)
-            hint = suggest(counter.signal, inner)
-            raise InputError(f'has the pc "{counter.signal}", which is no signal.{hint}', _AT)
-        changes = timeline.until(counter.signal, max(-1, cycle - counter.delay))
-        # A bus may carry the addresses of data too.
-        held, code = (counter.address(value) for _, value in changes), self.firmware.code
-        return next((pc for pc in held if any(0 <= pc - at < size for at, size in code)), None)
+        timeline = Timeline(vcd, names, self.simulator.program.period, last_cycle)
+        return _Trace(timeline, [section for section in self.firmware.code if section[1]])
 
 
 @dataclass(frozen=True)
 class FirstVisits(_OnOneTrace, Job[list[int]]):
-    """Of some cycles, those with instructions in the pipeline that no earlier one had."""
+    """Some cycles, without those that repeat an earlier one, as in a loop."""
 
     cycles: tuple[int, ...]
 
     def run(self, space: Workspace) -> list[int]:
-        timeline = self._timeline(space, (), max(self.cycles, default=0))
-        counters = {counter: None for _, counter in self.firmware.counters}
-        first: dict[tuple[int | None, ...], int] = {}
+        trace = self._trace(space, (), max(self.cycles, default=0))
+        counters = [c for _, c in self.firmware.counters if c.signal in trace.timeline.codes]
+        first: dict[object, int] = {}
         for cycle in sorted(self.cycles):
-            first.setdefault(tuple(self._pc(timeline, each, cycle) for each in counters), cycle)
+            held = [trace.pc(counter, cycle) or (-1, 0) for counter in counters]
+            age = cycle - max((since for since, _ in held), default=-1)
+            first.setdefault((age, *(pc for _, pc in held)), cycle)
         return list(first.values())
 
 
@@ -118,29 +137,26 @@ class Attribute(_OnOneTrace, Job[list[Source]]):
     def run(self, space: Workspace) -> list[Source]:
         toolchain.ensure("clang")
         signals = [source.signal for source in self.sources] if self.with_earlier else []
-        last_cycle = max((source.cycle for source in self.sources), default=0)
-        timeline = self._timeline(space, signals, last_cycle)
+        trace = self._trace(space, signals, max((s.cycle for s in self.sources), default=0))
         describe = functools.cache(functools.partial(self._describe, space))
-        return [self._attribute(source, timeline, describe) for source in self.sources]
+        return [self._attribute(source, trace, describe) for source in self.sources]
 
     def _attribute(
-        self, source: Source, timeline: Timeline, describe: Callable[[int], dict[str, object]]
+        self, source: Source, trace: _Trace, describe: Callable[[int], dict[str, object]]
     ) -> Source:
         counter = self.firmware.counter_for(source.signal)
-        if counter is None or (pc := self._pc(timeline, counter, source.cycle)) is None:
+        if counter is None or (held := trace.pc(counter, source.cycle)) is None:
             return source
-        found = describe(pc)
+        found = describe(held[1])
         if self.with_earlier:
-            # The waveform has no gates, so theirs is the instruction of the cycle before.
-            changes = () if source.gate else timeline.until(source.signal, source.cycle - 1)
-            since, _ = next(iter(changes), (source.cycle - 1, 0))
-            if since == -1:
+            changes = [] if source.gate else trace.timeline.changes(source.signal)
+            written = latest(changes, source.cycle - 1)
+            since = written[0] if written else source.cycle - 1
+            if since < 0:
                 found = {**found, "earlier": Earlier()}
-            elif (earlier := self._pc(timeline, counter, since)) is not None:
-                found = {
-                    **found,
-                    "earlier": Earlier(cycle=since).model_copy(update=describe(earlier)),
-                }
+            elif held := trace.pc(counter, since):
+                earlier = Earlier(cycle=since, approximate=written is None)
+                found = {**found, "earlier": earlier.model_copy(update=describe(held[1]))}
         return source.model_copy(update=found)
 
     def _describe(self, space: Workspace, pc: int) -> dict[str, object]:

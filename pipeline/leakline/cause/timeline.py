@@ -1,23 +1,34 @@
 """What a few signals held in each cycle of one trace. The design's own code may have written it."""
 
 import bisect
+import operator
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from leakline.errors import InputError
 from leakline.meter import Meter
 
-__all__ = ["Timeline"]
+__all__ = ["Change", "Timeline", "latest"]
 
 _BLOCK = 1 << 20
 _LONGEST_LINE = 32 << 20
+_LONGEST_CODE = 32
 _MOST_LINES = 1 << 30
 _MOST_NAME_BYTES = 1 << 30
 _MOST_CHANGES = 1 << 24
 _KEPT_BITS = 1 << 12
 _TOO_LARGE = "the waveform of one trace is too large to search for the pc."
+
+Change = tuple[int, int]
+"""A cycle, which is -1 before the window, and the value from then on."""
+
+
+def latest(changes: Sequence[Change], cycle: int) -> Change | None:
+    """The last one in that cycle or before it."""
+    index = bisect.bisect_right(changes, cycle, key=operator.itemgetter(0))
+    return changes[index - 1] if index else None
 
 
 class Timeline:
@@ -29,16 +40,12 @@ class Timeline:
             self.codes, rest = _header(blocks)
             """Of every signal, by its path with and without the top's name."""
             wanted = {self.codes[name] for name in names if name in self.codes}
-            self._changes: dict[bytes, list[tuple[int, int]]] = {code: [] for code in wanted}
+            self._changes: dict[bytes, list[Change]] = {code: [] for code in wanted}
             if wanted:
                 self._follow(rest, blocks, period, last_cycle)
 
-    def until(self, name: str, cycle: int) -> Iterator[tuple[int, int]]:
-        """Each change's cycle and new value, from that cycle backwards. -1 is before the window."""
-        changes = self._changes.get(self.codes.get(name, b""), [])
-        for index in reversed(range(bisect.bisect_left(changes, (cycle + 1, 0)))):
-            self._work.spend(1)
-            yield changes[index]
+    def changes(self, name: str) -> list[Change]:
+        return self._changes.get(self.codes.get(name, b""), [])
 
     def _blocks(self, file: BinaryIO) -> Iterator[bytes]:
         """Of whole lines."""
@@ -81,7 +88,7 @@ def _header(blocks: Iterator[bytes]) -> tuple[dict[str, bytes], bytes]:
                     scopes.append(name)
                 case [b"$upscope", *_]:
                     del scopes[-1:]
-                case [b"$var", _, _, code, name, *_]:
+                case [b"$var", _, _, code, name, *_] if len(code) <= _LONGEST_CODE:
                     names.spend(2 * (sum(map(len, scopes)) + len(scopes) + len(line) + 64))
                     for start in (0, 1):
                         codes[b".".join([*scopes[start:], name]).decode(errors="replace")] = code

@@ -62,7 +62,7 @@ class _Conversion:
         self._ports = [(port, self._port(port)) for port in order.ports]
         self._check_no_other_ports()
         operators = Operators(self._logic, module["cells"])
-        lowered = lower_srams(self._logic, module["cells"], order.srams, order.top)
+        self._srams, lowered = lower_srams(self._logic, module["cells"], order.srams, order.top)
         for name, cell in module["cells"].items():
             if not cell["type"].startswith("$"):
                 self._lower_instance(name, cell)
@@ -317,6 +317,8 @@ class _Conversion:
 
     def _notes(self) -> list[str]:
         notes = []
+        if self._srams:
+            notes.append(f"The gates inside these SRAMs are not observed: {some(self._srams, 12)}.")
         if self._left_out:
             paths = sorted({self._names.origin(net).path for net in self._left_out})
             notes.append(

@@ -8,7 +8,7 @@ observed. They are also held still away from the address, which lets the simulat
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from leakline.errors import InputError, suggest
 from leakline.netlist.logic import HIGH, LOW, Logic, Role
@@ -18,7 +18,7 @@ from leakline.patterns import matches
 __all__ = ["lower_srams"]
 
 _CELL = re.compile(r"\$memory\\?(.+)\$(rdmux|wrmux)\[(\d+)\]\[(\d+)\]\[(\d+)\]\$\d+")
-_AND_NOT = 0b0010
+_SAME, _AND_NOT = 0b10, 0b0010
 _WORDS_TOGETHER = 32
 
 _Place = tuple[int, ...]
@@ -27,26 +27,24 @@ _Place = tuple[int, ...]
 
 def lower_srams(
     logic: Logic, cells: Mapping[str, Cell], patterns: Sequence[str], top: str
-) -> set[str]:
-    """The names of the cells that it has lowered."""
+) -> tuple[list[str], set[str]]:
+    """The arrays that the patterns name, and the cells that it has lowered."""
     arrays = defaultdict[str, list[re.Match[str]]](list)
     for found in filter(None, map(_CELL.fullmatch, cells if patterns else ())):
         arrays[found[1]].append(found)
-    chosen: dict[str, None] = {}
+    chosen: set[str] = set()
     for pattern in patterns:
-        wanted = pattern, f"{pattern}.*"
-        named = [
-            path for path in arrays if any(matches(p, wanted) for p in (path, f"{top}.{path}"))
-        ]
-        if not named:
+        # No star may stand for the top's name, or `*cache*` could take a whole `cached_core`.
+        inner = pattern.removeprefix(f"{top}.")
+        if not (named := [path for path in arrays if matches(path, [inner, f"{inner}.*"])]):
             message = f'has the SRAM "{pattern}", which is no array of {top} that has an address.'
             raise InputError(message + suggest(pattern, arrays), ("srams",))
-        chosen |= dict.fromkeys(named)
-    for path in chosen:
+        chosen.update(named)
+    for path in sorted(chosen):
         for kind, lower in ("rdmux", _lower_reads), ("wrmux", _lower_writes):
             ours = (found for found in arrays[path] if found[2] == kind)
             lower(logic, {tuple(map(int, f.groups()[2:])): cells[f[0]] for f in ours})
-    return {found[0] for path in chosen for found in arrays[path]}
+    return sorted(chosen), {found[0] for path in chosen for found in arrays[path]}
 
 
 def _lower_reads(logic: Logic, tree: Mapping[_Place, Cell]) -> None:
@@ -56,7 +54,9 @@ def _lower_reads(logic: Logic, tree: Mapping[_Place, Cell]) -> None:
         select = _helper(logic, AND, here, bit)
         on_path[port, level + 1, 2 * position] = _helper(logic, _AND_NOT, here, bit)
         on_path[port, level + 1, 2 * position + 1] = select
-        _multiplex(logic, cell, _port(cell, "B"), select, Role.HELPER if level else Role.OPERATOR)
+        for target, net in _multiplex(logic, cell, _port(cell, "B"), select):
+            # The output is a buffer, which stays even if a constant address folds the tree.
+            logic.copy(target, net if level else logic.gate(_SAME, [net], "", Role.CELL))
 
 
 def _lower_writes(logic: Logic, chains: Mapping[_Place, Cell]) -> None:
@@ -68,12 +68,16 @@ def _lower_writes(logic: Logic, chains: Mapping[_Place, Cell]) -> None:
         written = functools.reduce(functools.partial(_helper, logic, OR), selects, LOW)
         gated = [_helper(logic, AND, bit, written) for bit in data]
         for cell, select in zip(group, selects, strict=True):
-            _multiplex(logic, cell, gated, select, Role.HELPER)
+            for target, net in _multiplex(logic, cell, gated, select):
+                logic.copy(target, net)
 
 
-def _multiplex(logic: Logic, cell: Cell, chosen: Sequence[int], select: int, role: Role) -> None:
+def _multiplex(
+    logic: Logic, cell: Cell, chosen: Sequence[int], select: int
+) -> Iterator[tuple[int, int]]:
+    """Each of the cell's outputs, with the net that computes it."""
     for target, *pair in zip(_port(cell, "Y"), _port(cell, "A"), chosen, strict=True):
-        logic.copy(target, logic.gate(MUX, [*pair, select], "", role))
+        yield target, _helper(logic, MUX, *pair, select)
 
 
 def _helper(logic: Logic, table: int, *inputs: int) -> int:

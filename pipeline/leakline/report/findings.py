@@ -116,6 +116,8 @@ def replaced(earlier: Earlier) -> str:
     """Leads to :func:`instruction`."""
     if earlier.cycle is None:
         return "replaces a value from before the window"
+    if earlier.approximate:
+        return "comes one cycle after"
     return f"replaces the value from cycle {earlier.cycle:,}, of"
 
 
