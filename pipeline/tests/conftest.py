@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 from pipeline_support import Project
 
@@ -19,8 +22,12 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
-    """An empty stage cache, which the whole session shares so that each design is built once."""
-    folder = tmp_path_factory.mktemp("stages") / "my caché"
+    """An empty stage cache, which the whole session shares so that each design is built once.
+
+    Sessions that follow each other share the one in the folder LEAKLINE_TEST_CACHE, if that is set.
+    """
+    kept = os.environ.get("LEAKLINE_TEST_CACHE")
+    folder = (Path(kept) if kept else tmp_path_factory.mktemp("stages")) / "my caché"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEAKLINE_CACHE", str(folder))
         yield folder
