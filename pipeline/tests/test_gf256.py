@@ -98,7 +98,7 @@ def test_every_variant_is_right_and_takes_constant_time(project):
 @pytest.mark.parametrize(
     ("step", "finding"),
     [
-        (1, ("decode_to_execute_RS1", "xor t3, t3, t1", "xor t1, t1, t2")),
+        (1, ("_zz_writeBack_DBusCachedPlugin_rspShifted", "lbu t0, 0x1(a1)", "sb t3, 0x0(a4)")),
         (2, ("decode_to_execute_RS1", "xor t3, t3, t1", "xor t1, t1, t2")),
         (3, ("_zz_ways_0_datasymbol_read", "lw t0, 0x8(a4)", "lw t0, 0xc(a4)")),
         (4, ("decode_RS2", "sw t3, 0x0(a4)", "xor t3, t3, t1")),
