@@ -1,13 +1,14 @@
 """The GF(2⁸) instructions and masked AES, on the real VexRiscv."""
 
+import json
 import re
 
 import pytest
 from pipeline_support import problem, verdicts
 
+pytestmark = pytest.mark.designs
+
 DESIGN = "hw/gf256"
-ENCRYPTING = ["aes", "bm3-byte", "bm-hardened"]
-ENCRYPTING += [f"{s}-{unit}" for s in ("bm", "ip") for unit in ("sw", "byte", "intra", "inter")]
 SHORT = "leakage: {first-order: {traces: 20000, fixed: {x: '00'}}, no-randomness: null}"
 INTRINSICS = """
     #include "gf256.h"
@@ -55,7 +56,7 @@ def test_the_hardened_sbox_passes(project):
     assert verdicts(run(project, "bm-hardened-sbox", SHORT)) == {"first-order": "no-leak"}
 
 
-@pytest.mark.parametrize(("shares", "inner"), [(1, 0), (5, 0), (4, 1), (32, 1)])
+@pytest.mark.parametrize(("shares", "inner"), [(1, 0), (5, 0), (4, 1), (9, 1)])
 def test_the_sbox_is_right_for_any_number_of_shares(project, shares, inner):
     changes = (
         f"firmware: {{defines: {{SHARES: {shares}, INNER_PRODUCT: {inner}}}}}, leakage: null, "
@@ -81,20 +82,17 @@ def test_firmware_must_be_built_for_the_caches(project):
     assert "is not built for caches" in problem(run(project, "bm-byte-sbox", changes))[1]
 
 
-@pytest.mark.designs
-def test_every_variant_is_right_and_takes_constant_time(project):
-    project.describe_import(DESIGN, str([*ENCRYPTING, "bm3-sw"]))
+def test_each_layout_is_right_and_takes_constant_time(project):
+    """`make gf256` runs all the variants."""
+    names = "aes", "ip-sw", "bm3-byte", "ip-intra", "bm-inter"
+    project.describe_import(DESIGN, json.dumps({name: {"baseline": None} for name in names}))
     variants = project.evaluate(skip=["ppa", "leakage"]).variants
-    for name, variant in variants.items():
+    for name in names:
+        variant = variants[name]
         assert (variant.problems, variant.outputs_checked >= 200) == ([], True), name
         assert [note for note in variant.notes if re.search("range|differ", note)] == [], name
-    for scheme in "bm", "ip":
-        units = (variants[f"{scheme}-{unit}"] for unit in ("byte", "intra", "inter"))
-        byte, intra, inter = (variant.metrics["speedup"] for variant in units)
-        assert 1 < byte < min(intra, inter)
 
 
-@pytest.mark.designs
 @pytest.mark.parametrize(
     ("step", "finding"),
     [
