@@ -5,11 +5,10 @@ import gzip
 import pytest
 import yaml
 
-from leakline.cause import circuit, instructions, source_map
+from leakline.cause import circuit, source_map, timeline
 from leakline.cause.circuit import Circuit, Flow, Kind, Shape, Span, Variable
 from leakline.cause.grouping import Leak, findings
 from leakline.errors import InputError
-from leakline.meter import Meter
 from leakline.references import Function, Script
 from leakline.sim.values import Slot
 from leakline.stages import edam
@@ -187,10 +186,11 @@ def test_the_search_for_a_pc_has_limits(tmp_path, monkeypatch, extra):
         (vcd := tmp_path / "it.vcd").write_bytes(
             b"$var w 32 # pc $end\n" + before + b"\n$enddefinitions\n" + b"#0\nb101 #\n" * 50
         )
-        return list(instructions._values(vcd, "pc", 1, Meter(1000, "too large to search")))
+        return timeline.Timeline(vcd, ["pc"], 1, 0).changes("pc")
 
-    for name, most in {"_BLOCK": 64, "_LONGEST_LINE": 1000, "_MOST_NAME_BYTES": 9000}.items():
-        monkeypatch.setattr(instructions, name, most)
-    assert search(b"") == [5] * 50
+    limits = {"_BLOCK": 64, "_LONGEST_LINE": 1000, "_MOST_LINES": 1000, "_MOST_NAME_BYTES": 9000}
+    for name, most in limits.items():
+        monkeypatch.setattr(timeline, name, most)
+    assert search(b"") == [(-1, 5)] * 50
     with pytest.raises(InputError, match="too large to search"):
         search(extra)
