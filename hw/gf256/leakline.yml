@@ -127,8 +127,8 @@ variants:
     for_each:
       code: &codes  # With what each part was measured to do
         bm-byte: {shares: 2, sbox: leak, column: leak, round: leak}
-        ip-byte: {shares: 2, sbox: leak, column: leak, round: leak}
-        bm3-byte: {shares: 3, sbox: leak, column: leak, round: leak}
+        ip-byte: {shares: 2, sbox: leak, column: no-leak, round: leak}
+        bm3-byte: {shares: 3, sbox: leak, column: no-leak, round: leak}
         bm-hardened: {shares: 2, sbox: no-leak, column: no-leak, round: no-leak}
       part:
         sbox: {bytes: 1, fixed: ["00", "ff"], expect: "${code.sbox}"}
