@@ -94,11 +94,10 @@ variants:
     baseline: bm-sw
     leakage:
       encryption:
-        <<: &first-order
-          fixed:
-            plaintext: &key 0123456789abcdef123456789abcdef0  # So that every S-box starts on zero
-          constant: {key: *key}
-          engine: netlist
+        fixed:
+          plaintext: &key 0123456789abcdef123456789abcdef0  # So that every S-box starts on zero
+        constant: {key: *key}
+        engine: netlist
         traces: 1000
         expect: leak
   ${scheme}-byte:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,13 +48,8 @@ def findings(
     def by_strength(number: int) -> tuple[float, int]:
         return -abs(ordered[number].strongest_t), number
 
-    def as_start(number: int) -> tuple[bool, bool, int]:
-        # In a loop that leaks all at once, a register cannot have it from the rest.
-        name = names[number]
-        return not source_map.is_register(name), source_map.is_wiring(name), number
-
     faults: dict[Place | int, _Fault] = {}
-    for reached in spreads(feeders_of(source_map, ordered), as_start):
+    for reached in spreads(source_map, names, feeders_of(source_map, ordered)):
         place = source_map.place(names[start := reached[0]])
         fault = faults.setdefault(place or start, _Fault(place, [], []))
         fault.starts.append(start)
@@ -98,12 +93,15 @@ def feeders_of(source_map: SourceMap | GateMap, leaks: Sequence[Leak]) -> list[l
 
 
 def spreads(
-    feeders: list[list[int]], as_start: Callable[[int], tuple[bool, bool, int]]
+    source_map: SourceMap | GateMap, names: Sequence[str], feeders: list[list[int]]
 ) -> Iterator[list[int]]:
-    """Each leak that nothing feeds, and then all that it reaches and no earlier one does.
+    """Each leak that nothing feeds, and then all that it reaches and no earlier one does."""
 
-    Of a loop that nothing feeds, the least by ``as_start`` is the start.
-    """
+    def as_start(number: int) -> tuple[bool, bool, int]:
+        # In a loop that leaks all at once, a register cannot have it from the rest.
+        name = names[number]
+        return not source_map.is_register(name), source_map.is_wiring(name), number
+
     fed: list[list[int]] = [[] for _ in feeders]
     for number, sources in enumerate(feeders):
         for source in sources:

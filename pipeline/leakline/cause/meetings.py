@@ -37,9 +37,6 @@ def meetings(places: SourceMap | GateMap, cycles: Iterable[Sequence[Leak]]) -> l
         feeders += (fed[number] for number in now)
         before = now
 
-    def as_start(number: int) -> tuple[bool, bool, int]:
-        return not places.is_register(names[number]), places.is_wiring(names[number]), number
-
     def describe(members: list[int]) -> Source:
         registers = sorted(number for number in members if places.is_register(names[number]))
         first = (registers or members)[0]
@@ -58,7 +55,7 @@ def meetings(places: SourceMap | GateMap, cycles: Iterable[Sequence[Leak]]) -> l
             others=others[:_MOST_OTHERS],
         )
 
-    spreads = sorted(grouping.spreads(feeders, as_start), key=len, reverse=True)
+    spreads = sorted(grouping.spreads(places, names, feeders), key=len, reverse=True)
     return [describe(members) for members in spreads[:_MOST_MEETINGS]]
 
 

@@ -1,6 +1,7 @@
 """What a few signals held in each cycle of one trace. The design's own code may have written it."""
 
 import bisect
+import itertools
 import operator
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -42,7 +43,7 @@ class Timeline:
             wanted = {self.codes[name] for name in names if name in self.codes}
             self._changes: dict[bytes, list[Change]] = {code: [] for code in wanted}
             if wanted:
-                self._follow(rest, blocks, period, last_cycle)
+                self._follow(itertools.chain([rest], blocks), period, last_cycle)
 
     def changes(self, name: str) -> list[Change]:
         return self._changes.get(self.codes.get(name, b""), [])
@@ -57,11 +58,11 @@ class Timeline:
             self._work.spend(lines.count(b"\n") + len(block) // 256)
             yield lines
 
-    def _follow(self, first: bytes, blocks: Iterator[bytes], period: int, last_cycle: int) -> None:
+    def _follow(self, blocks: Iterator[bytes], period: int, last_cycle: int) -> None:
         codes = b"|".join(map(re.escape, self._changes))
         line = re.compile(rb"^(?:#(\d{1,18})|b([01]+) (%b)|([01])(%b))$" % (codes, codes), re.M)
-        cycle, kept, block = -1, Meter(_MOST_CHANGES, _TOO_LARGE), first
-        while True:
+        cycle, kept = -1, Meter(_MOST_CHANGES, _TOO_LARGE)
+        for block in blocks:
             for time, bits, code, bit, scalar in map(re.Match.groups, line.finditer(block)):
                 if time is None:
                     kept.spend(1 + len(bits or bit) // 256)
@@ -69,9 +70,6 @@ class Timeline:
                     self._changes[code or scalar].append((cycle, value))
                 elif (cycle := max(cycle, (int(time) - 1) // period)) > last_cycle:
                     return
-            if (following := next(blocks, None)) is None:
-                return
-            block = following
 
 
 def _header(blocks: Iterator[bytes]) -> tuple[dict[str, bytes], bytes]:
