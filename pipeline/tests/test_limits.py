@@ -195,7 +195,7 @@ def test_what_is_never_closed_is_searched_once():
 
 def follow(load, tmp_path):
     loaded = load(ADDER)
-    files = checkout.Checkout(loaded.variants["sum"], loaded.repository)
+    files = checkout.Checkout(loaded.variants["sum"], loaded.repository, None)
     name = f"{files.roots[-1]}/a.v"
     gatherer = Gatherer(loaded.variants["sum"], files, None, None)
     return gatherer._follow_includes({name: files.find(name)}, [])

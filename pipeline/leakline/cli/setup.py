@@ -36,7 +36,8 @@ def _libraries(args: argparse.Namespace) -> int:
         variants = [v for v in loaded.variants.values() if isinstance(v, manifest.Variant)]
         for name, library in {n: lib for v in variants for n, lib in v.libraries.items()}.items():
             folder, target = locate(library, loaded.repository), args.into / name
-            identity = "\n".join([str(folder.root), *map(file_digest, folder.cores)])
+            renames = [json.dumps(library.spec.rename)] if library.spec.rename else []
+            identity = "\n".join([str(folder.root), *map(file_digest, folder.cores), *renames])
             stamp = target / STAMP
             if target.exists() and not stamp.is_file():
                 raise InputError(f"{target} is in the way, and leakline did not make it")

@@ -65,7 +65,7 @@ class Build:
         self._gates_lock = threading.Lock()
         self._spend(given_bytes(self.spec) // 8)
         with steps.step("resolve") as step:
-            self.checkout = Checkout(steps.variant, repository)
+            self.checkout = Checkout(steps.variant, repository, self.store)
             gatherer = Gatherer(steps.variant, self.checkout, self.store, step.run)
             self.netlists = Netlists(steps.variant, gatherer.design(), self.checkout, self.store)
             self.design = self.netlists.with_cell_models(step.run)

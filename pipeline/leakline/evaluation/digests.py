@@ -5,11 +5,12 @@ from pathlib import Path
 
 from leakline.manifest.load import Repository, Variant
 from leakline.project.checkout import Checkout
+from leakline.store import Store
 
 __all__ = ["digests"]
 
 
-def digests(variant: Variant, repository: Repository) -> dict[str, str]:
+def digests(variant: Variant, repository: Repository, store: Store) -> dict[str, str]:
     """SHA-256 by the key that names the file, such as ``ppa.views.slow.liberty``."""
     spec = variant.spec
     named: dict[tuple[str, ...], str | None] = {
@@ -22,7 +23,7 @@ def digests(variant: Variant, repository: Repository) -> dict[str, str]:
     files = {at: text for at, text in named.items() if text is not None}
     if not files:
         return {}
-    checkout = Checkout(variant, repository)
+    checkout = Checkout(variant, repository, store)
     return {
         ".".join(at): _digest(checkout.find(checkout.name(variant.find(*at), text)))
         for at, text in files.items()

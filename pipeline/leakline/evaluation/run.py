@@ -23,6 +23,7 @@ from leakline.manifest import Manifest, Variant, overrides, sweep
 from leakline.manifest.simulated import ENGINES, EngineName
 from leakline.progress import Line, Listener, ignore
 from leakline.result import Problem, Result, Status, VariantResult
+from leakline.store import Store
 from leakline.tools import runner, sandbox, toolchain
 
 __all__ = ["DEFAULT_SEED", "SKIPPABLE", "evaluate"]
@@ -109,7 +110,7 @@ def evaluate(
         tasks = [functools.partial(measure, view, name) for name in skips]
         measured = view.scope.result(view.scope.submit(lambda: side_by_side(tasks)))
     found = dict(zip(skips, measured, strict=True))
-    results = {name: _conclude(name, loaded, found, skip) for name in chosen}
+    results = {name: _conclude(name, loaded, found, skip, cluster.store) for name in chosen}
     result = Result(project=loaded.project, seed=seed, tools=toolchain.versions(), variants=results)
     if quota is not None:
         quota.check_result(result)
@@ -121,24 +122,28 @@ def _baseline(manifest: Manifest, name: str) -> str | None:
     return variant.spec.baseline if isinstance(variant, Variant) else None
 
 
-def _side(variant: Variant, found: Findings, manifest: Manifest) -> Side:
+def _side(variant: Variant, found: Findings, manifest: Manifest, store: Store) -> Side:
     built = found.top is not None
-    return Side(variant.spec, found, digests(variant, manifest.repository) if built else {})
+    return Side(variant.spec, found, digests(variant, manifest.repository, store) if built else {})
 
 
 def _conclude(
-    name: str, manifest: Manifest, found: Mapping[str, Findings], skip: Collection[str]
+    name: str,
+    manifest: Manifest,
+    found: Mapping[str, Findings],
+    skip: Collection[str],
+    store: Store,
 ) -> VariantResult:
     variant, own = manifest.variants[name], found[name]
     if isinstance(variant, InputError):
         return VariantResult(status="error", problems=own.problems)
     spec, notes = variant.spec, list(own.notes)
-    ours = _side(variant, own, manifest)
+    ours = _side(variant, own, manifest, store)
     metrics, baseline_areas = figures(own, spec), {}
     if spec.baseline is not None:
         other, theirs = manifest.variants[spec.baseline], found[spec.baseline]
         if isinstance(other, Variant):
-            baseline = _side(other, theirs, manifest)
+            baseline = _side(other, theirs, manifest, store)
             metrics |= ratios(ours, baseline)
             baseline_areas = areas(ours, baseline)
             notes += caveats(ours, baseline)

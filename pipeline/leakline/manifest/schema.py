@@ -69,6 +69,8 @@ class Library(Section):
     """The folder inside the package or repository that is the library."""
     cores: _Paths = []
     """Core files that describe the library, in place of any that it has."""
+    rename: dict[str, Annotated[dict[Identifier, Identifier], Field(min_length=1)]] = {}
+    """For files of the library, the identifiers to replace and their new names."""
 
     @model_validator(mode="after")
     def _pinned(self) -> Self:

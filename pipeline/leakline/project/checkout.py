@@ -13,6 +13,7 @@ from leakline.manifest.load import Repository, Variant
 from leakline.meter import Meter
 from leakline.project.libraries import STAMP, Folder, locate
 from leakline.stages.sources import LIBRARIES, REPOSITORY, as_user_paths
+from leakline.store import Store
 
 __all__ = ["RUNTIME", "Checkout"]
 
@@ -37,19 +38,21 @@ _TOO_MUCH = (
 
 
 class Checkout:
-    def __init__(self, variant: Variant, repository: Repository) -> None:
-        self._repository = repository
+    def __init__(self, variant: Variant, repository: Repository, store: Store) -> None:
+        """``store`` takes the copies of files that a library's ``rename`` changes."""
+        self._repository, self._store = repository, store
         self._work, self._bytes = (
             Meter(_MOST_WORK, _TOO_MUCH, ()),
             Meter(_MOST_BYTES, _TOO_LARGE, ()),
         )
         self._found: dict[str, Path | None] = {}
         runtime = paths.example_dir() / "sw" / "runtime"
-        self._folders: dict[str, Folder] = {
-            f"{LIBRARIES}/{RUNTIME}": Folder(runtime, runtime),
-            **{f"{LIBRARIES}/{n}": locate(lib, repository) for n, lib in variant.libraries.items()},
-            REPOSITORY: Folder(repository.root, repository.root if repository.confined else None),
-        }
+        self._folders = {f"{LIBRARIES}/{RUNTIME}": Folder(runtime, runtime)}
+        for name, library in variant.libraries.items():
+            self._folders[f"{LIBRARIES}/{name}"] = folder = locate(library, repository)
+            self._work.spend(sum(map(len, folder.rewritten.values())))
+        boundary = repository.root if repository.confined else None
+        self._folders[REPOSITORY] = Folder(repository.root, boundary)
 
     @property
     def roots(self) -> tuple[str, ...]:
@@ -102,6 +105,9 @@ class Checkout:
                     raise InputError(
                         f"{as_user_paths(name)} is a link that leads out of its folder"
                     )
+                if path in folder.rewritten:
+                    copy = self._store.add_files({path.name: folder.rewritten[path]})
+                    return self._store.path(copy) / path.name
                 return path if os.path.exists(path) else None  # noqa: PTH110 (never raises)
         return None
 

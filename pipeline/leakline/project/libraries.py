@@ -2,13 +2,14 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from leakline import libraries
 from leakline.errors import CancelledError, InputError, suggest
 from leakline.manifest.load import NamedLibrary, Repository
+from leakline.project.renaming import renamed
 
 __all__ = ["STAMP", "Folder", "export", "locate", "restricted"]
 
@@ -25,6 +26,8 @@ class Folder:
     """What no link or ``..`` may lead out of."""
     cores: tuple[Path, ...] = ()
     """Core files that count as lying in ``root``, in place of the folder's own."""
+    rewritten: Mapping[Path, bytes] = field(default_factory=dict)
+    """What some files below ``root`` count as holding, by their paths with no links."""
 
 
 @contextlib.contextmanager
@@ -59,7 +62,7 @@ def locate(library: NamedLibrary, repository: Repository) -> Folder:
             f'library "{library.name}" has no folder "{spec.path}".{suggest(spec.path, beside)}'
         )
     cores = tuple(repository.path(node.find(("cores",)), core) for core in spec.cores)
-    return Folder(root, boundary, cores)
+    return Folder(root, boundary, cores, renamed(library, root))
 
 
 def export(folder: Folder, target: Path) -> None:
@@ -67,6 +70,10 @@ def export(folder: Folder, target: Path) -> None:
     ignored = shutil.ignore_patterns("*.core") if folder.cores else None
     shutil.rmtree(target, ignore_errors=True)
     shutil.copytree(folder.root, target, symlinks=True, ignore=ignored)
+    for path, content in folder.rewritten.items():
+        copy = target / path.relative_to(folder.root)
+        copy.unlink(missing_ok=True)  # It may be read-only.
+        copy.write_bytes(content)
     for core in folder.cores:
         shutil.copyfile(core, target / core.name)
 
