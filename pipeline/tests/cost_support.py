@@ -112,7 +112,7 @@ def costed(keys=None, *, plain=None, files=None, of_plain=None, **measured):
         loaded = manifest.load(Path(folder), Path(folder))
         given = {"it": measured, "plain": of_plain or {}}
         found = {name: findings(it.spec, **given[name]) for name, it in loaded.variants.items()}
-        concluded = {name: run._conclude(name, loaded, found, ()) for name in found}
+        concluded = {name: run._conclude(name, loaded, found, (), None) for name in found}
     return Result(project="p", seed=1, variants=concluded)
 
 
