@@ -23,6 +23,9 @@ WEAKER = [
     ({"values.z": {"bits": 1}}, "values.z", None),
     ({}, "vectors", [{"x": "0001", "k": 1, "y": 2}, {"x": "0002", "k": 1, "y": 4}]),
     ({}, "reference", "other.py:run"),
+    ({}, "check_runs", 199),
+    ({"check_runs": 4}, "check_runs", 2),
+    ({"check_runs": 201}, "check_runs", None),
     ({}, f"{T}.traces", 9999),
     ({}, f"{T}.order", None),
     ({}, f"{T}.points", 1),
@@ -106,6 +109,8 @@ WEAKER = [
 ]
 
 HARMLESS = [
+    ({"check_runs": 2}, {"check_runs": None}),
+    ({"check_runs": 200}, {"check_runs": 201}),
     ({"srams": ["a", "b"]}, {"srams": ["b"]}),
     ({}, {"sources": ["b.sv"], "include": "inc", "parameters.W": 4, "defines.FAST": 1}),
     ({}, {T: None, "leakage.renamed": TEST}),
@@ -202,6 +207,12 @@ def test_a_renamed_test_must_be_no_weaker():
     head = made({T: None, "leakage.renamed": TEST | {"traces": 1000}})
     [objection] = compare(head, made({})).objections
     assert objection.message == 'masked: the test "first" was removed'
+
+
+def test_the_usual_check_runs_are_stored_as_before_they_had_a_key():
+    assert "check_runs" not in definition({"check_runs": 200})
+    [objection] = compare(made({"check_runs": 2}), made({})).objections
+    assert objection.message == "masked: check_runs fell from 200 to 2"
 
 
 def test_messages_say_what_changed():

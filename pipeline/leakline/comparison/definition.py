@@ -14,7 +14,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from leakline.comparison.spelling import distinct, level, number
+from leakline.comparison.spelling import ABSENT_CHECK_RUNS, distinct, level, number
 from leakline.manifest.attacks import Attack
 from leakline.manifest.ppa import Ppa
 from leakline.manifest.scalars import parse_integer
@@ -46,6 +46,7 @@ def define(
         ppa=_ppa(spec.ppa) or None,
         firmware=spec.firmware and _keys(spec.firmware),
         vectors=distinct(_data(vector, values) for vector in spec.vectors),
+        check_runs=None if spec.check_runs == ABSENT_CHECK_RUNS else spec.check_runs,
         leakage={name: _test(test, values) for name, test in spec.leakage.items()},
         attacks={name: _attack(attack, values) for name, attack in spec.attacks.items()},
         waivers=distinct(entry for waiver in spec.waivers for entry in _waivers(waiver)),

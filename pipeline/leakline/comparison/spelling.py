@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
-__all__ = ["canonical", "distinct", "level", "number", "stem"]
+__all__ = ["ABSENT_CHECK_RUNS", "canonical", "distinct", "level", "number", "stem"]
 
 _T = TypeVar("_T")
+
+ABSENT_CHECK_RUNS = 200
+"""What a definition with no ``check_runs`` means, whatever the manifest's default becomes."""
 
 
 def canonical(value: object) -> str:

@@ -1,7 +1,7 @@
 """Which changes to a variant's definition weaken its checks. Every key is decided here."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leakline.comparison import rules, steps
@@ -16,6 +16,7 @@ from leakline.comparison.rules import (
     once_set,
     same,
 )
+from leakline.comparison.spelling import ABSENT_CHECK_RUNS
 
 __all__ = ["Change", "Path", "Policy", "between", "changes", "policy"]
 
@@ -53,6 +54,11 @@ def _same_if_known(old: Any, new: Any) -> Loss | None:
 
 def _stays_data(old: Any, new: Any) -> Loss | None:
     return Loss("was turned on", old, new) if new and not old else None
+
+
+def _no_fewer_runs(old: int | None, new: int | None) -> Loss | None:
+    loss = not_lowered(old or ABSENT_CHECK_RUNS, new or ABSENT_CHECK_RUNS)
+    return loss and replace(loss, kept=old)
 
 
 _TEST: Policy = {
@@ -127,6 +133,7 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
         "digests": stakes.digests(new, guarded),
         "vectors": rules.kept_items,
         "reference": once_set,
+        "check_runs": _no_fewer_runs,
         "leakage": Named(_TEST),
         "attacks": Named(_ATTACK),
         "waivers": rules.waivers,

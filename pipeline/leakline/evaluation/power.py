@@ -7,7 +7,7 @@ from leakline.evaluation.implementation import Implementation
 from leakline.evaluation.steps import Step
 from leakline.netlist.session import GateSimulator
 from leakline.ppa.power.results import ModulePower, PowerResult
-from leakline.ppa.power.stages import Activity, Count, Lower, Price, Prices, ShortCheck
+from leakline.ppa.power.stages import Activity, Count, Lower, Price, Prices
 from leakline.ppa.results import AreaResult
 from leakline.ppa.views import View
 from leakline.stages.agreement import Compare
@@ -77,7 +77,7 @@ def _simulate(step: Step, check: Check, gates: Tree, area: AreaResult) -> Activi
     netlist, cycles = GateSimulator(rtl.model, rtl.program, gates), max(1, *lengths)
     compared, runs = check, max(_FEWEST_COMPARED, _COMPARED_CYCLES // cycles)
     if runs < len(lengths):
-        compared = ShortCheck(rtl, check.stimulus, (), None, runs)
+        compared = Check(rtl, check.stimulus, (), None, runs)
     _check_agreement(step, compared, netlist)
 
     cells = area.modules[0].cells + sum(box.memory_bits for box in area.black_boxes)

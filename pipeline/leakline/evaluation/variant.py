@@ -170,7 +170,7 @@ class VariantEvaluation:
             with self._recording_problems():
                 plans[name] = plan(name, spec, build.program(name), self._seed)
 
-        check = Check(build.simulator(), Stimulus(self._seed), vectors, reference)
+        check = Check(build.simulator(), Stimulus(self._seed), vectors, reference, spec.check_runs)
         checked = self._steps.run("check", check)
         self._found.outputs_checked = checked.agreed
         self._count_cycles(checked.cycles)

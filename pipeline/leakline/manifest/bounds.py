@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from leakline.errors import Key
-from leakline.manifest.schema import LeakageTest, Step, VariantSpec
+from leakline.manifest.schema import CHECK_RUNS, LeakageTest, Step, VariantSpec
 
 __all__ = ["MOST_TESTS", "MOST_VARIANTS", "excess", "fixed_values", "given_bytes"]
 
@@ -55,6 +55,8 @@ def _counts(spec: VariantSpec) -> Iterator[_Count]:
     )
     yield ("values",), "values", len(spec.values), 1000
     yield ("values",), "bits of values in a trace", bits * (1 + drive.warmup), 1 << 26
+    checked = bits * spec.check_runs
+    yield ("check_runs",), "bits of values in the check's runs", checked, CHECK_RUNS << 26
     yield ("drive",), "ports under clock, reset, tie and random", ports, 2000
     yield ("drive", "buses"), "buses", len(drive.buses), 64
     steps = _unrolled(drive.setup) + _unrolled(drive.steps)

@@ -28,6 +28,7 @@ from leakline.manifest.section import Section
 from leakline.manifest.simulated import Simulated
 
 __all__ = [
+    "CHECK_RUNS",
     "Bus",
     "Drive",
     "Firmware",
@@ -53,6 +54,8 @@ _Period = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=3)]
 _Word = Annotated[Natural, Field(lt=1 << 32)]
 
 _WIDEST_VALUE = 1 << 20
+
+CHECK_RUNS = 200
 
 
 class Library(Section):
@@ -359,6 +362,8 @@ class VariantSpec(Section):
     vectors: list[_Assignment] = []
     reference: str | None = None
     """A built-in algorithm, or ``file.py:function``."""
+    check_runs: Annotated[Count, Field(ge=2, le=100_000)] = CHECK_RUNS
+    """Runs on random inputs, which are compared with the reference and give the cycles."""
     leakage: dict[Name, LeakageTest] = {}
     attacks: dict[Name, Attack] = {}
     waivers: list[Waiver] = []

@@ -15,7 +15,6 @@ __all__ = ["SIMULATION_CODE", "Check", "Checked", "FindOutputs", "Vector", "wron
 
 SIMULATION_CODE = ("sim/*.py", "netlist/session.py", "_native*.so")
 
-_RANDOM_RUNS = 200
 _MASKINGS = 4
 """Runs of each vector, each with other masks."""
 
@@ -42,6 +41,8 @@ class Check(Stage[Checked]):
     stimulus: Stimulus
     vectors: tuple[Vector, ...]
     reference: Reference | None
+    runs: int
+    """How many are made on ``stimulus``."""
 
     output = Checked
     code = ("stages/check.py", "reference*.py", *SIMULATION_CODE)
@@ -67,7 +68,7 @@ class Check(Stage[Checked]):
         """The runs of each vector, and then those on ``stimulus``."""
         for vector in self.vectors:
             yield replace(self.stimulus, fixed=(), constant=vector.inputs), range(_MASKINGS)
-        yield self.stimulus, range(_RANDOM_RUNS)
+        yield self.stimulus, range(self.runs)
 
     def _compare(
         self, run: Run, expected: Mapping[str, Data], by: str, at: tuple[Key, ...]

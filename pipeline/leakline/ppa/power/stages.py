@@ -1,7 +1,6 @@
 """Gates are made once and simulated once. Their activity is priced once for each library."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -16,11 +15,11 @@ from leakline.sim.stimulus import Stimulus
 from leakline.sim.wiring import Port
 from leakline.stages import confined, yosys
 from leakline.stages.base import Stage, Workspace, check_size
-from leakline.stages.check import SIMULATION_CODE, Check
+from leakline.stages.check import SIMULATION_CODE
 from leakline.store import Tree
 from leakline.tools import runner, toolchain
 
-__all__ = ["Activity", "Count", "Lower", "Lowered", "Price", "Prices", "ShortCheck"]
+__all__ = ["Activity", "Count", "Lower", "Lowered", "Price", "Prices"]
 
 _LOWERED_BOXES = "lowered.json"
 _LARGEST_WATCHED = 64 << 20
@@ -86,16 +85,6 @@ def _lower_boxes(boxes: Tree, space: Workspace) -> None:
     )
     if finished.status != 0 or not (space.folder / _LOWERED_BOXES).is_file():
         raise yosys.explain(finished, "Yosys cannot make gates of the black boxes")
-
-
-@dataclass(frozen=True)
-class ShortCheck(Check):
-    """Only the first runs on random inputs."""
-
-    runs: int
-
-    def trials(self) -> Iterator[tuple[Stimulus, range]]:
-        yield self.stimulus, range(self.runs)
 
 
 @dataclass(frozen=True)
