@@ -11,12 +11,13 @@ from leakline.manifest.bounds import MOST_VARIANTS
 from leakline.manifest.budget import LONGEST_CHAIN, Budget, OversizeError, limit
 from leakline.manifest.document import Node, Place
 from leakline.manifest.expansion import Expanded
+from leakline.manifest.formulas import formulas
 from leakline.manifest.inheritance import Draft, Family, NamedLibrary
 from leakline.manifest.scalars import NAME
 from leakline.manifest.schema import Import, ManifestSpec, VariantSpec
 from leakline.manifest.validation import unreplaced, validate
 
-__all__ = ["Manifest", "NamedLibrary", "Repository", "Variant", "load", "locate"]
+__all__ = ["Manifest", "NamedLibrary", "Repository", "UnsettledError", "Variant", "load", "locate"]
 
 _MARKERS = ("leakline.yml", "fusesoc.core", "fusesoc.conf")
 _MOST_LIBRARIES = 100
@@ -58,6 +59,12 @@ class Variant:
 
     def find(self, *path: Key) -> Node:
         return self.node.find(path)
+
+
+class UnsettledError(InputError):
+    """A mistake in a variant with formulas, which a sweep's parameters may put right."""
+
+    draft: Draft
 
 
 @dataclass(frozen=True)
@@ -214,7 +221,11 @@ def _finish(name: str, drafts: Mapping[str, Draft | InputError]) -> Variant | In
     try:
         spec = validate(VariantSpec, draft.node, f'variant "{name}"')
     except InputError as error:
-        return error
+        if not any(formulas(draft.node)):
+            return error
+        unsettled = UnsettledError(str(error))
+        unsettled.draft = draft
+        return unsettled
     if spec.baseline is not None and spec.baseline not in drafts:
         return draft.node.find(("baseline",)).place.error(
             f'variant "{name}" has the baseline "{spec.baseline}", which is not among the variants.'

@@ -7,7 +7,8 @@ from leakline.errors import InputError, suggest
 from leakline.manifest import sweep
 from leakline.manifest.budget import Budget
 from leakline.manifest.document import Node, Place
-from leakline.manifest.load import Manifest, Variant
+from leakline.manifest.inheritance import Draft
+from leakline.manifest.load import Manifest, UnsettledError, Variant
 from leakline.manifest.schema import VariantSpec
 from leakline.manifest.simulated import EngineName
 from leakline.manifest.validation import validate
@@ -44,8 +45,8 @@ def swept(
     added: dict[str, Variant | InputError] = {}
     points, budget = sweep.points(parameters), Budget()
     for name in chosen:
-        if isinstance(variant := manifest.variants[name], Variant):
-            variant.node.charge(budget, len(points))
+        if not isinstance(written := _written(manifest, name), InputError):
+            written.node.charge(budget, len(points))
         for point in points:
             try:
                 added[name + sweep.label(point)] = _at(manifest, name, point, chosen)
@@ -54,23 +55,28 @@ def swept(
     return replace(manifest, variants={**manifest.variants, **added}), list(added)
 
 
+def _written(manifest: Manifest, name: str) -> Variant | Draft | InputError:
+    variant = manifest.variants[name]
+    return variant.draft if isinstance(variant, UnsettledError) else variant
+
+
 def _at(manifest: Manifest, name: str, point: sweep.Point, chosen: Collection[str]) -> Variant:
-    if isinstance(variant := manifest.variants[name], InputError):
+    if isinstance(variant := _written(manifest, name), InputError):
         raise variant
     node, subject = variant.node, f'variant "{name}"'
     for override in point:
         for path in override.paths:
             node = _set(node, (), path, override, subject)
-    # The variant was sound as written, so no line of the manifest is to blame.
+    # If the variant was sound as written, no line of the manifest is to blame.
     blame = replace(node.place, override=",".join(map(str, point)))
-    spec = validate(VariantSpec, node, subject, blame)
+    spec = validate(VariantSpec, node, subject, blame if isinstance(variant, Variant) else None)
     if spec.baseline is not None and spec.baseline not in manifest.variants:
         raise node.find(("baseline",)).place.error(
             f'there is no variant "{spec.baseline}".{suggest(spec.baseline, manifest.variants)}'
         )
     if spec.baseline in chosen:
         spec = spec.model_copy(update={"baseline": f"{spec.baseline}{sweep.label(point)}"})
-    return replace(variant, name=name + sweep.label(point), spec=spec, node=node)
+    return Variant(name + sweep.label(point), spec, node, variant.libraries)
 
 
 def _set(

@@ -85,7 +85,7 @@ class Library(Section):
 
 
 class Value(Section):
-    """Named data."""
+    """Named data. Its numbers may be formulas of the parameters, such as ``Order + 1``."""
 
     bits: Count | None = None
     """Written as an integer."""
@@ -356,6 +356,7 @@ class VariantSpec(Section):
     defines: dict[Identifier, Scalar] = {}
     baseline: Name | None = None
     operations: Count = 1
+    """Blocks that one run processes. It may be a formula of the parameters."""
     values: dict[Identifier, Value] = {}
     drive: Drive
     firmware: Firmware | None = None

@@ -14,6 +14,7 @@ from leakline.manifest.attacks import Attack
 from leakline.manifest.document import Node, Place
 from leakline.manifest.editors import json_schema
 from leakline.manifest.expansion import FOR_EACH
+from leakline.manifest.formulas import formulas, substituted
 from leakline.manifest.schema import LeakageTest, Section, VariantSpec
 
 __all__ = ["dotted", "json_schema", "unreplaced", "validate"]
@@ -49,8 +50,10 @@ def validate(section: type[_S], node: Node, subject: str, blame: Place | None = 
 
     ``blame`` stands in for any line of the manifest.
     """
+    workings: dict[tuple[str, ...], str] = {}
     if section is VariantSpec:
         _reject_blanks(node, subject, ())
+        node, workings = _worked_out(node, subject, blame)
     try:
         spec = section.model_validate(node.plain())
     except ValidationError as failure:
@@ -68,12 +71,13 @@ def validate(section: type[_S], node: Node, subject: str, blame: Place | None = 
         at, message = error["loc"], _explain(section, node, subject, error)
         if isinstance(error["input"], str):
             message += unreplaced(error["input"])
+        if at and error["type"] != "extra_forbidden":
+            message += "".join(f"\n{how}" for key, how in workings.items() if key[: len(at)] == at)
     else:
         if not isinstance(spec, VariantSpec) or (excess := bounds.excess(spec)) is None:
             return spec
         at, message = excess[0], f"{subject} {excess[1]}"
-    place = node.find(at).place
-    raise (place if place.override else blame or place).error(message)
+    raise _blamed(node.find(at), blame).error(message)
 
 
 def unreplaced(text: str) -> str:
@@ -85,6 +89,24 @@ def unreplaced(text: str) -> str:
 def dotted(path: tuple[Key, ...]) -> str:
     """``drive.steps[2].set``"""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+
+
+def _blamed(node: Node, blame: Place | None) -> Place:
+    return node.place if node.place.override else blame or node.place
+
+
+def _worked_out(
+    variant: Node, subject: str, blame: Place | None
+) -> tuple[Node, dict[tuple[str, ...], str]]:
+    """The variant with numbers for its formulas, and how each came about."""
+    results, workings = {}, {}
+    for formula in formulas(variant):
+        try:
+            results[formula.at], workings[formula.at] = formula.work_out(variant)
+        except ValueError as error:
+            message = f"{subject}, {dotted(formula.at)}: {error}{unreplaced(formula.text)}"
+            raise _blamed(variant.find(formula.at), blame).error(message) from None
+    return substituted(variant, results), workings
 
 
 def _reject_blanks(node: Node, subject: str, path: tuple[Key, ...]) -> None:
