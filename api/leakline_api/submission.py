@@ -113,10 +113,9 @@ class Submission(_Request):
     @classmethod
     def _check_sweep(cls, parameters: dict[str, list[str]]) -> dict[str, list[str]]:
         try:
-            sweep.check(parameters)
+            return sweep.listed(parameters)
         except InputError as error:
             raise ValueError(str(error)) from None
-        return parameters
 
 
 def _texts(given: Any) -> list[str] | None:

@@ -253,3 +253,11 @@ def test_a_repository_needs_a_full_hash_and_no_credentials():
         RepositorySubmission(repository="https://git.invalid/design", commit="main")
     with pytest.raises(ValueError, match="may not hold credentials"):
         RepositorySubmission(repository="https://secret@git.invalid/design", commit=HASH)
+
+
+@pytest.mark.parametrize("sweep", ["Order=1..3", {"Order": "1..3"}, {"Order": [1, "2..3"]}])
+def test_a_range_is_stored_as_its_numbers(sweep):
+    submission = RepositorySubmission(
+        repository="https://a.example/b", commit="a" * 40, parameters=sweep
+    )
+    assert submission.parameters == {"Order": ["1", "2", "3"]}

@@ -35,7 +35,7 @@ def test_one_call_sweeps_a_variant(api, evaluated):
 
 
 @pytest.mark.parametrize(
-    "parameters", ["Width", "=4", "Width=", f"W={','.join(map(str, range(300)))}"]
+    "parameters", ["Width", "=4", "Width=", "Width=2..1", f"W={','.join(map(str, range(300)))}"]
 )
 def test_a_bad_sweep_is_refused_at_once(api, parameters):
     response = api.post_archive("refused", tar_of(DESIGN), parameters=parameters)

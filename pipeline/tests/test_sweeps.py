@@ -42,6 +42,31 @@ def swept(tmp_path):
     return variants
 
 
+@pytest.mark.parametrize(
+    "name", ["Order", "A+values.a.bits", "drive.steps.1.cycles", "attacks.a.fixed.cycles"]
+)
+def test_a_range_has_both_its_ends(name):
+    wanted = {name: ["-1", "0", "1", "8", "5", "9", "10"]}
+    assert sweep.parse([f"{name}=-1..1, 8,5..5,9..10"]) == wanted
+    assert sweep.listed({name: ("-1..1", "8", "5", "9..10")}) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Mode="1..3"',
+        ".liberty=../1..3.lib",
+        "attacks.v1.2.cycles=3..9",
+        "leakage.first.exclude.cycles=3..9",
+        "A+leakage.first.exclude[0].cycles=3..9",
+        "waivers.0.cycles.1=3..9",
+    ],
+)
+def test_text_and_spans_of_cycles_are_one_value(text):
+    name, _, value = text.partition("=")
+    assert sweep.parse([text]) == {name: [value]}
+
+
 def test_values_are_split_at_commas_outside_quotes():
     texts = ["Width = 4, 8'hff", 'Mode="a,b",c=d', "A+values.a.bits=4"]
     assert sweep.parse(texts) == {
@@ -61,6 +86,12 @@ def test_values_are_split_at_commas_outside_quotes():
         (["values..a=4"], "cannot override"),
         (["Width=4,"], "an empty value"),
         (["Width=4,4"], "the value 4 twice"),
+        (["Width=1..4,4"], "the value 4 twice"),
+        (["Width=4..3"], "Width=4..3: the range is empty. Write 3..4."),
+        (["Width=0,1..256"], "brings it to 257 values, and a run takes at most 256"),
+        ([f"Width=1..{10**30}"], "a run takes at most 256"),
+        ([f"Width=1..{'9' * 5000}"], "a range of over 80 digits"),
+        (["A=1..16", "B=0..16"], "272 combinations"),
         (["Width=4", "Width=8"], "overridden twice"),
         (["Width=4", "A+parameters.Width=8"], '"parameters.Width" is overridden twice'),
         (["drive.clock=a", "drive.clock.b=1"], "overridden twice"),

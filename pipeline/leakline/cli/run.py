@@ -62,7 +62,7 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         default=[],
         metavar="NAME=V1,V2",
         help="evaluate each variant at these values of a parameter, or of a key such as "
-        "leakage.first-order.traces; may be repeated, for every combination",
+        "leakage.first-order.traces; 1..4 is a range; may be repeated, for every combination",
     )
     add(
         "--base",

@@ -67,7 +67,7 @@ def evaluate(
     design's programs are confined and limited. With ``engine``, every test and attack that either
     engine can run is taken as if the manifest named that one.
     """
-    sweep.check(parameters)
+    parameters = sweep.listed(parameters)
     for part in set(skip).difference(SKIPPABLE):
         raise InputError(f'"{part}" cannot be skipped.{suggest(part, SKIPPABLE)}')
     if engine is not None and engine not in ENGINES:

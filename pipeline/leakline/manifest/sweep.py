@@ -7,8 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from leakline.errors import InputError, suggest
+from leakline.manifest.ranges import counted_out, takes_spans
 
-__all__ = ["MOST_VARIANTS", "Override", "Point", "check", "check_count", "label", "parse", "points"]
+__all__ = [
+    "MOST_VARIANTS",
+    "Override",
+    "Point",
+    "check",
+    "check_count",
+    "label",
+    "listed",
+    "parse",
+    "points",
+]
 
 MOST_VARIANTS = 256
 
@@ -45,7 +56,7 @@ Point = tuple[Override, ...]
 
 
 def parse(texts: Iterable[str]) -> dict[str, list[str]]:
-    """From ``NAME=V1,V2``. A string in double quotes may hold commas."""
+    """From ``NAME=V1,V2`` or ``NAME=1..4``. A string in double quotes may hold commas."""
     parameters: dict[str, list[str]] = {}
     for text in texts:
         name, equals, values = (part.strip() for part in text.partition("="))
@@ -56,8 +67,14 @@ def parse(texts: Iterable[str]) -> dict[str, list[str]]:
         commas = [found.start() for found in _COMMA_OUTSIDE_QUOTES.finditer(values) if found[1]]
         bounds = itertools.pairwise([-1, *commas, len(values)])
         parameters[name] = [values[start + 1 : stop].strip() for start, stop in bounds]
-    check(parameters)
-    return parameters
+    return listed(parameters)
+
+
+def listed(parameters: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The sweep with its ranges written out, once :func:`check` has passed it."""
+    written = {name: _written_out(name, values) for name, values in parameters.items()}
+    check(written)
+    return {name: list(values) for name, values in written.items()}
 
 
 def check(parameters: Mapping[str, Sequence[str]]) -> None:
@@ -102,9 +119,15 @@ def label(point: Point) -> str:
     return f"[{','.join(map(str, point))}]"
 
 
+def _written_out(name: str, values: Sequence[str]) -> Sequence[str]:
+    if len(name) > _LONGEST_LABEL or not _is_texts(values) or any(map(takes_spans, _paths(name))):
+        return values
+    return counted_out(name, values, MOST_VARIANTS)
+
+
 def _is_texts(values: object) -> bool:
-    listed = values if isinstance(values, Sequence) and not isinstance(values, str) else [None]
-    return all(isinstance(value, str) for value in listed)
+    items = values if isinstance(values, Sequence) and not isinstance(values, str) else [None]
+    return all(isinstance(value, str) for value in items)
 
 
 def _paths(name: str) -> list[tuple[str, ...]]:
