@@ -31,6 +31,7 @@ _TRASH = ".pruned"
 _KINDS = {
     "trees": re.compile(r"[0-9a-f]{64}"),
     "results": re.compile(r"[0-9a-f]{64}"),
+    "headers": re.compile(r"[0-9a-f]{64}"),
     "libraries": re.compile(r"[^.].*-[0-9a-f]{24}"),
     "scratch": re.compile(r"tmp\w{8}"),
 }
@@ -85,7 +86,7 @@ def prune(
         else:
             due = max_age is not None and now - entry.used > max_age.total_seconds()
             due = due or (max_bytes is not None and kept > max_bytes)
-        remove = _remove_filled if entry.kind == "libraries" else _remove
+        remove = _remove_filled if entry.kind in ("headers", "libraries") else _remove
         if due and entry.used < needed and remove(entry.path, needed, entry.root):
             removed, kept = removed + 1, kept - entry.size
     return Pruned(removed, total - kept, kept)

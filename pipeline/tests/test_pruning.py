@@ -59,6 +59,15 @@ def test_only_the_old_goes_and_a_use_makes_young(tmp_path, below):
     assert (library(store.root, 31) / "a.v").is_file()
 
 
+def test_precompiled_headers_go_with_their_stamp(tmp_path):
+    folder = tmp_path / "headers" / ("a" * 64)
+    fill_once(folder, lambda empty: (empty / "prelude.h.gch").touch())
+    age(folder, 31)
+    assert prune(tmp_path).entries == 1
+    assert not folder.exists()
+    assert not list(folder.parent.glob(".*.complete"))
+
+
 def test_the_least_recently_used_of_any_project_goes_until_the_rest_fits(tmp_path):
     stores = [Store(tmp_path / "projects" / str(days % 2)) for days in range(1, 6)]
     trees = [tree(store, days) for days, store in enumerate(stores, 1)]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from leakline.errors import InputError
 from leakline.sim.session import EXECUTABLE
+from leakline.stages import compiler
 from leakline.stages.base import Stage, Workspace, check_size
 from leakline.stages.sources import DATA
 from leakline.stages.verilate import Verilated
@@ -15,16 +16,11 @@ from leakline.tools import runner, toolchain
 
 __all__ = ["Compile", "Link", "units"]
 
-_BENCH = Path(__file__).resolve().parents[1] / "sim" / "bench"
 _OBJECT = "unit.o"
 _OWN_FILE = re.compile(r"(main|verilated[a-z_]*)\.cpp")
-_FLAGS = (
-    *("-std=gnu++20", "-w", "-faligned-new", "-fcf-protection=none", "-fno-stack-protector"),
-    *("-ffunction-sections", "-fdata-sections", "-fno-pie", "-DVM_TRACE=1", "-DVM_TRACE_VCD=1"),
-    *(f"-DVL_USER_{hook}" for hook in ("FINISH", "STOP", "FATAL", "WARN")),
-)
+_FAST = "-O1"
 _UNIT_BYTES = 2 << 20
-"""Of source. Each unit parses Verilator's headers again, and units compile side by side."""
+"""Of source. Each unit instantiates Verilator's templates again, and units compile side by side."""
 _FEW_BYTES = 128 << 10
 """Of source that seldom runs. Optimising so little costs less than a unit of its own."""
 
@@ -38,8 +34,8 @@ class Compile(Stage[Tree]):
     optimisation: str
 
     output = Tree
-    tools = ("verilator", "cxx")
-    code = ("stages/compile.py", "sim/bench/*")
+    tools = compiler.TOOLS
+    code = ("stages/compile.py", *compiler.CODE)
 
     @property
     def common(self) -> bool:
@@ -48,18 +44,16 @@ class Compile(Stage[Tree]):
 
     def run(self, space: Workspace) -> Tree:
         toolchain.ensure(*self.tools)
-        library = toolchain.verilator_root() / "include"
-        folders = {"bench": _BENCH, "verilator": library, "vltstd": library / "vltstd"}
+        folders, files = compiler.includes(), self.files
         if self.tree is not None:
-            folders["model"] = space.store.path(self.tree)
-        # Relative names, so that the object is the same wherever it is built.
-        for name, folder in folders.items():
-            (space.folder / name).symlink_to(folder)
-        files = ("savable.h", "logs.h", *self.files) if self.tree else self.files
+            folders["model"], files = space.store.path(self.tree), (compiler.PRELUDE, *files)
+            if self.optimisation == _FAST:  # Few designs have other units.
+                folders = {"precompiled": compiler.precompiled(_FAST), **folders}
         (space.folder / "unit.cpp").write_text("".join(f'#include "{f}"\n' for f in files))
-        command: list[str | Path] = [toolchain.program("c++"), *_FLAGS, self.optimisation]
-        command += [*(f"-I{name}" for name in folders), "-c", "unit.cpp", "-o", _OBJECT]
-        runner.run(command, cwd=space.folder, env=_environment(), reads=[*folders.values()]).check()
+        command = compiler.command(space.folder, folders, self.optimisation)
+        command += ["-c", "unit.cpp", "-o", _OBJECT]
+        reads = [*folders.values()]
+        runner.run(command, cwd=space.folder, env=compiler.environment(), reads=reads).check()
         check_size([space.folder / _OBJECT], "compiled code")
         return space.store.add_files({_OBJECT: space.folder / _OBJECT})
 
@@ -78,9 +72,10 @@ class Link(Stage[Tree]):
         toolchain.ensure(*self.tools)
         command: list[str | Path] = [toolchain.program("c++"), "-static", "-no-pie", "-pthread"]
         command += [space.store.path(tree) / _OBJECT for tree in self.objects]
-        command += ["-Wl,--gc-sections", "-o", EXECUTABLE]
+        # The debugging information of the compiler's own libraries would be four fifths of it.
+        command += ["-Wl,--gc-sections,--strip-debug", "-o", EXECUTABLE]
         objects = [space.store.path(tree) for tree in self.objects]
-        finished = runner.run(command, cwd=space.folder, env=_environment(), reads=objects)
+        finished = runner.run(command, cwd=space.folder, env=compiler.environment(), reads=objects)
         if missing := re.findall(r"undefined reference to `(\w+)'", finished.log):
             names = ", ".join(sorted(set(missing))[:5])
             raise InputError(
@@ -101,7 +96,7 @@ def units(verilated: Verilated, store: Store) -> list[Compile]:
     if slow and sum((folder / file).stat().st_size for file in slow[-1]) <= _FEW_BYTES:
         fast[-1] += slow.pop()
     return [
-        *(Compile(tree, files, "-O1") for files in fast),
+        *(Compile(tree, files, _FAST) for files in fast),
         *(Compile(tree, files, "-O0") for files in slow),
         *(Compile(None, (file,), "-O2") for file in (*verilated.runtime, "main.cpp")),
     ]
@@ -117,7 +112,3 @@ def _groups(folder: Path, files: Sequence[str]) -> list[tuple[str, ...]]:
                 start, size = end, 0
 
     return list(split())
-
-
-def _environment() -> dict[str, str]:
-    return toolchain.environment() | {"TMPDIR": "."}
