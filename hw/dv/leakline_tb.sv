@@ -4,9 +4,9 @@ module leakline_tb;
 
   localparam int CycleLimit = 100_000;
 
-  bit         clk_i = 1'b0;
-  bit         rst_ni = 1'b1;
-  logic [6:0] finished;
+  bit          clk_i = 1'b0;
+  bit          rst_ni = 1'b1;
+  logic [37:0] finished;
 
   always #5 clk_i = !clk_i;
 
@@ -17,6 +17,10 @@ module leakline_tb;
   prim_dom_and_tb u_dom_and (.clk_i, .rst_ni, .finished_o(finished[4]));
   cryptrisc_unit_tb u_cryptrisc_unit (.clk_i, .rst_ni, .finished_o(finished[5]));
   gf256_unit_tb u_gf256_unit (.clk_i, .finished_o(finished[6]));
+
+  for (genvar order = 1; order <= 31; order++) begin : gen_orders
+    masked_alu_unit_tb #(.Order(order)) u_unit (.clk_i, .rst_ni, .finished_o(finished[6+order]));
+  end
 
   initial begin
     // Flip-flops behind a gated clock are reset only by a falling edge of rst_ni.

@@ -42,6 +42,8 @@ module leakline_designs (
   input  logic [65:0]       wishbone_i,
   output logic [2:0][106:0] wishbone_o,
 
+  output logic [1:0][102:0] obi_o,
+
   input  logic [7:0]        a0_i,
   input  logic [7:0]        a1_i,
   input  logic [7:0]        b0_i,
@@ -79,6 +81,8 @@ module leakline_designs (
   leakline_cryptrisc u_cryptrisc (.*);
 
   leakline_gf256 u_gf256 (.*);
+
+  leakline_masked_alu u_masked_alu (.*);
 
   prim_dom_and #(.Width(8)) u_dom_and (.*);
 

@@ -58,8 +58,6 @@ module masked_alu_unit
   logic unused_b;
   assign unused_b = ^b_i;
 
-  // One slice's masks are neighbours in the state. Up to order 14 they are thus in different
-  // columns, and theta adds no two of them before it has added others.
   logic [RandomBits-1:0] random;
   logic [Width-1:0]      computed;
 

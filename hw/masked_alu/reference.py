@@ -1,0 +1,57 @@
+"""What the unit and the firmware compute, on unshared values."""
+
+_ROW = (1 << 64) - 1
+_TURNS = (19, 28), (61, 39), (1, 6), (10, 17), (7, 41)
+# NIST SP 800-232, table 6. Row 0 has the highest bit.
+_ASCON_SBOX = bytes.fromhex("040b1f141a1509021b0508121d03061c1e13070e000d1118100c0119160a0f17")
+
+
+def gates(a: int, b: int) -> dict[str, int]:
+    """The last is `m.not` and then `m.xor` with b, which needs no width."""
+    return {"conjunction": a & b, "disjunction": a | b, "difference": a ^ b}
+
+
+def one_slice(a: int, b: int, op: int) -> int:
+    """By funct3. The codes that are no gate's give the XOR too."""
+    return {0b111: a & b, 0b110: a | b, 0b001: a ^ 1}.get(op, a ^ b)
+
+
+def sub_bytes(x: bytes) -> bytes:
+    """FIPS 197's S-boxes on the state, in each of the sixteen lanes of order 1."""
+    return bytes(map(_aes_sbox, x)) * 16
+
+
+def ascon(states: bytes) -> bytes:
+    return b"".join(_permute(states[at : at + 40]) for at in range(0, len(states), 40))
+
+
+def _aes_sbox(x: int) -> int:
+    """3 generates the field, so the inverse of its n-th power is its (255 - n)-th."""
+    powers = [1]
+    while len(powers) < 255:
+        powers.append(powers[-1] ^ powers[-1] << 1 ^ (powers[-1] >> 7) * 0x11B)
+    inverse = powers[-powers.index(x)] if x else 0
+    spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4
+    return spread & 0xFF ^ spread >> 8 ^ 0x63
+
+
+def _permute(state: bytes) -> bytes:
+    rows = [int.from_bytes(state[at : at + 8], "little") for at in range(0, 40, 8)]
+    for constant in range(0xF0, 0x4A, -0x0F):
+        rows[2] ^= constant
+        boxed = [_ASCON_SBOX[_column(rows, bit)] for bit in range(64)]
+        rows = [_column(boxed[::-1], 4 - row) for row in range(5)]
+        rows = [x ^ _turn(x, a) ^ _turn(x, b) for x, (a, b) in zip(rows, _TURNS, strict=True)]
+    return b"".join(row.to_bytes(8, "little") for row in rows)
+
+
+def _column(numbers: list[int], bit: int) -> int:
+    """That bit of each number, with the first number's highest."""
+    column = 0
+    for number in numbers:
+        column = column << 1 | number >> bit & 1
+    return column
+
+
+def _turn(row: int, by: int) -> int:
+    return (row >> by | row << 64 - by) & _ROW
