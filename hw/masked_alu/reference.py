@@ -7,7 +7,6 @@ _ASCON_SBOX = bytes.fromhex("040b1f141a1509021b0508121d03061c1e13070e000d1118100
 
 
 def gates(a: int, b: int) -> dict[str, int]:
-    """The last is `m.not` and then `m.xor` with b, which needs no width."""
     return {"conjunction": a & b, "disjunction": a | b, "difference": a ^ b}
 
 

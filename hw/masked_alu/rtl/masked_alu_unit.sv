@@ -55,8 +55,9 @@ module masked_alu_unit
     end
   end
 
-  logic unused_b;
-  assign unused_b = ^b_i;
+  // For the bits above the slices. The usual XOR of them all would add up the shares.
+  logic [31:0] unused_b;
+  assign unused_b = b_i;
 
   logic [RandomBits-1:0] random;
   logic [Width-1:0]      computed;
