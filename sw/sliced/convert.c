@@ -16,6 +16,18 @@ void slice(word *words, const uint8_t *blocks, unsigned bytes) {
   word_refresh(words, 8 * bytes);
 }
 
+/* A share that is left in a register meets the other ones in the register file's multiplexers,
+ * long after the conversion. The registers that are not cleared here get their caller's values back. */
+GATE void clear_registers(void) {
+  __asm__ volatile(".irp r, t0, t1, t2, t3, t4, t5, t6, a0, a1, a2, a3, a4, a5, a6, a7\n\t"
+                   "li \\r, 0\n\t"
+                   ".endr"
+                   :
+                   :
+                   : "t0", "t1", "t2", "t3", "t4", "t5", "t6", "a0", "a1", "a2", "a3", "a4", "a5",
+                     "a6", "a7", "memory");
+}
+
 void slice_shared(word *words, const uint8_t *shares, unsigned bytes) {
   for (unsigned share = 0; share < SHARES; share++) {
     unsigned place = share % SLICE_BITS;
@@ -29,6 +41,7 @@ void slice_shared(word *words, const uint8_t *shares, unsigned bytes) {
     }
   }
   word_refresh(words, 8 * bytes);
+  clear_registers();
 }
 
 /* Has each lane's bit at the bottom of its slice. */
