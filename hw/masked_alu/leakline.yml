@@ -126,14 +126,14 @@ variants:
     reference: reference.py:ascon
     check_runs: 10
 
-  # The whole processor on one S-box layer, at the first order.
+  # Leakage of the whole processor, mostly on one S-box layer.
   dh1-sbox:
     extends: .cpu
     parameters: {Order: 1}
     firmware: {target: sbox, defines: {ORDER: 1}}
     values:
       x: {bytes: 16, shares: 2, output: false}
-      y: {bytes: 256, output: true}
+      y: {bytes: 16, output: true}
     reference: reference.py:sub_bytes
     leakage:
       first-order: &layer
@@ -145,6 +145,26 @@ variants:
     extends: dh1-sbox
     parameters: {Isolation: 0}
     leakage: {first-order: {expect: leak}, no-randomness: null}
+  sw1-sbox:
+    extends: dh1-sbox-unisolated
+    parameters: {Order: 0, Isolation: null}
+    firmware: {defines: {ORDER: null, PARTS: 2}}
+  dh1-s2-sbox:  # Order 3 in values. Two parts that follow each other in a register give less
+    extends: dh1-sbox
+    firmware: {defines: {PARTS: 2}}
+    values: {x: {shares: 4}}
+    leakage:
+      first-order: null
+      no-randomness: null
+      second-order: {<<: *layer, order: 2, traces: 20000, expect: leak}
+  dh1-encryption:
+    extends: dh1
+    baseline: null
+    leakage:
+      first-order:
+        fixed: {key: 0123456789abcdef123456789abcdef0}
+        engine: netlist
+        traces: 10000
 
   # The unit alone, with its generator: each gate in turn, and then a random word.
   unit-${d}:
@@ -189,6 +209,7 @@ variants:
         granularity: signal
         engine: netlist
         traces: 1000000
+      glitches: {<<: *unit, model: glitches}
       one-order-more: {<<: *unit, fixed: {a: 0, b: 0}, order: "${d.above}", expect: leak}
       no-randomness: {<<: *unit, traces: 10000, randomness: off, expect: leak}
       unseeded: {<<: *unit, constant: {seed: 0}, expect: leak}

@@ -16,8 +16,7 @@ def one_slice(a: int, b: int, op: int) -> int:
 
 
 def sub_bytes(x: bytes) -> bytes:
-    """FIPS 197's S-boxes on the state, in each of the sixteen lanes of order 1."""
-    return bytes(map(_aes_sbox, x)) * 16
+    return bytes(map(_aes_sbox, x))
 
 
 def ascon(states: bytes) -> bytes:

@@ -37,8 +37,13 @@ typedef struct {
 #define GATE static inline __attribute__((always_inline, nodebug))
 #define UNROLLED _Pragma("clang loop unroll(full)")
 
-/* A linear map works on each part alone, so a whole one fits in a single loop of this kind. */
+/* A linear map works on each part alone, so a whole one fits in a single loop of this kind. clang
+ * would lift the body out of a loop of one turn and drop its lines, which findings need. */
+#if PARTS == 1
+#define FOR_EACH_PART(p) if (sizeof(enum { p }))
+#else
 #define FOR_EACH_PART(p) for (unsigned p = 0; p < PARTS; p++)
+#endif
 
 GATE uint32_t part_xor(uint32_t a, uint32_t b) { return ORDER ? m_xor(a, b) : a ^ b; }
 GATE uint32_t part_and(uint32_t a, uint32_t b) { return ORDER ? m_and(a, b) : a & b; }

@@ -1,62 +1,80 @@
-/* word_and: the product of two words from products of their parts. */
+/* word_and: the product of two words, from a product for each part and a step for each two parts. */
 #ifndef PRODUCT_H
 #define PRODUCT_H
 
 #include "leakline.h"
 #include "part.h"
 
-/* With more parts than this, the operands no longer fit in registers and a call is as fast. */
-#ifndef MOST_PARTS_INLINE
-#define MOST_PARTS_INLINE 8
+/* One part of both factors, and of the product so far. */
+typedef struct {
+  uint32_t a, b, z;
+} operands;
+
+#if ORDER
+
+/* With R random, each of the two gains (not a) R + a (the other's b + R). ISW would not do here, as
+ * the unit's product of two different parts has shares of both in each share. */
+GATE void cross(operands *x, operands *y) {
+  uint32_t r = m_rand();
+  x->z = m_xor(x->z, m_and(m_not(x->a), r));
+  x->z = m_xor(x->z, m_and(x->a, m_xor(y->b, r)));
+  y->z = m_xor(y->z, m_and(m_not(y->a), r));
+  y->z = m_xor(y->z, m_and(y->a, m_xor(x->b, r)));
+}
+
+#else
+
+/* The step of Ishai, Sahai and Wagner, CRYPTO 2003, which a compiler could regroup to add the mask
+ * last. The load is leakline_random's. */
+GATE void cross(operands *x, operands *y) {
+  uint32_t r, term;
+  __asm__ volatile("lw  %[r], %[random](zero)\n\t"
+                   "and %[term], %[xa], %[yb]\n\t"
+                   "xor %[xz], %[xz], %[r]\n\t"
+                   "xor %[r], %[r], %[term]\n\t"
+                   "and %[term], %[ya], %[xb]\n\t"
+                   "xor %[r], %[r], %[term]\n\t"
+                   "xor %[yz], %[yz], %[r]"
+                   : [r] "=&r"(r), [term] "=&r"(term), [xz] "+&r"(x->z), [yz] "+&r"(y->z)
+                   : [xa] "r"(x->a), [xb] "r"(x->b), [ya] "r"(y->a), [yb] "r"(y->b),
+                     [random] "i"(LEAKLINE_REG_RANDOM));
+}
+
 #endif
 
-#if PARTS <= MOST_PARTS_INLINE
+/* So many parts stay in registers while all those before them pass by. */
+#define TILE 4
+
+/* Inlining pays up to eight parts. But a compiler that is short of registers moves them with `mv`,
+ * which would show the host a masked part. */
+#if PARTS <= (ORDER ? 1 : 8)
 #define PRODUCT GATE
 #else
 #define PRODUCT static __attribute__((noinline, unused))
 #endif
 
-#if ORDER
+/* Or the compiler would keep every part from one tile to the next, on the stack. */
+#define IN_MEMORY(whole, p) (*(volatile uint32_t *)&(whole)->part[p])
 
-/* With R_ij = R_ji random, z_i = a_i b_i + the sum over j other than i of
- * (not a_i) R_ij + a_i (b_j + R_ij). ISW on parts would not do: the unit takes a_i b_j share by
- * share, so two probes would see too much. */
-PRODUCT void word_and(word *restrict z, const word *a, const word *b) {
-  uint32_t not_a[PARTS];
-  UNROLLED FOR_EACH_PART(i) {
-    not_a[i] = m_not(a->part[i]);
-    z->part[i] = m_and(a->part[i], b->part[i]);
-    UNROLLED for (unsigned j = 0; j < i; j++) {
-      uint32_t r = m_rand();
-      z->part[i] = m_xor(z->part[i], m_and(not_a[i], r));
-      z->part[j] = m_xor(z->part[j], m_and(not_a[j], r));
-      z->part[i] = m_xor(z->part[i], m_and(a->part[i], m_xor(b->part[j], r)));
-      z->part[j] = m_xor(z->part[j], m_and(a->part[j], m_xor(b->part[i], r)));
+/* z must be neither a nor b. */
+PRODUCT void word_and(word *z, const word *a, const word *b) {
+  UNROLLED for (unsigned first = 0; first < PARTS; first += TILE) {
+    operands tile[TILE];
+    unsigned size = PARTS - first < TILE ? PARTS - first : TILE;
+    UNROLLED for (unsigned i = 0; i < size; i++) {
+      tile[i] = (operands){a->part[first + i], b->part[first + i], 0};
     }
+    UNROLLED for (unsigned i = 0; i < size; i++) {
+      tile[i].z = part_and(tile[i].a, tile[i].b);
+      UNROLLED for (unsigned j = 0; j < i; j++) cross(&tile[i], &tile[j]);
+    }
+    UNROLLED for (unsigned j = 0; j < first; j++) {
+      operands passing = {IN_MEMORY(a, j), IN_MEMORY(b, j), IN_MEMORY(z, j)};
+      UNROLLED for (unsigned i = 0; i < size; i++) cross(&tile[i], &passing);
+      IN_MEMORY(z, j) = passing.z;
+    }
+    UNROLLED for (unsigned i = 0; i < size; i++) z->part[first + i] = tile[i].z;
   }
 }
-
-#else
-
-/* Keeps the compiler from regrouping a sum, which could add the mask last. */
-GATE uint32_t as_written(uint32_t sum) {
-  __asm__("" : "+r"(sum));
-  return sum;
-}
-
-/* Ishai, Sahai and Wagner's multiplication, CRYPTO 2003. */
-PRODUCT void word_and(word *restrict z, const word *a, const word *b) {
-  UNROLLED FOR_EACH_PART(i) {
-    uint32_t a_i = a->part[i], b_i = b->part[i], z_i = a_i & b_i;
-    UNROLLED for (unsigned j = 0; j < i; j++) {
-      uint32_t r = leakline_random();
-      z_i = as_written(z_i ^ r);
-      z->part[j] ^= as_written(as_written(r ^ (a_i & b->part[j])) ^ (a->part[j] & b_i));
-    }
-    z->part[i] = z_i;
-  }
-}
-
-#endif
 
 #endif /* PRODUCT_H */

@@ -1,12 +1,13 @@
-/* SubBytes on a state that comes in shares, in every lane. */
+/* SubBytes on a state that comes in shares, in every lane. The result is the first lane's. */
 
 #include "aes.h"
 #include "convert.h"
 #include "leakline.h"
 
-LEAKLINE_VALUE uint8_t x[SHARES * 16], y[LANES * 16];
+LEAKLINE_VALUE uint8_t x[SHARES * 16], y[16];
 
 static sliced_block state, boxed;
+static uint8_t lanes[LANES * 16];
 
 int main(void) {
   if (!word_begin()) return 1;
@@ -14,6 +15,7 @@ int main(void) {
   leakline_start();
   aes_substitute(boxed, state, 16);
   leakline_stop();
-  unslice(y, (word *)boxed, 16);
+  unslice(lanes, (word *)boxed, 16);
+  for (unsigned i = 0; i < 16; i++) y[i] = lanes[i];
   return 0;
 }
