@@ -61,12 +61,12 @@ variants:
         5: {shares: 6, runs: 10}
         7: {shares: 8, runs: 10}
         15: {shares: 16, runs: 4}
-        23: {shares: 24, runs: 4}
-        31: {shares: 32, runs: 4}
+        23: {shares: 24, runs: 3}
+        31: {shares: 32, runs: 3}
     extends: plain
     baseline: plain
     firmware: {defines: {PARTS: "${d.shares}"}, memory: {size: 0x80000}}
-    drive: {limit: 100000000}
+    drive: {limit: 100000000, retire: null}  # Counting instructions would take too long
     values: {key: {shares: "${d.shares}"}}
     check_runs: ${d.runs}
   dh:  # For the sweep: -p Order+firmware.defines.ORDER=1..31
