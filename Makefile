@@ -14,7 +14,7 @@ EXTENSION := pipeline/leakline/_native.abi3.so
 RUST_SOURCES := $(shell find pipeline/native \( -name target -o -name fuzz \) -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 opentitan prolead zkne fuzz clean libraries
+.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 masked_alu opentitan prolead zkne fuzz clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -63,6 +63,14 @@ calibration: $(EXTENSION)
 cryptrisc gf256: $(EXTENSION)
 	$(BIN)/leakline run hw/$@ --out leakline-out/$@ $(ARGS)
 	$(BIN)/python pipeline/studies/$@.py leakline-out/$@/result.json
+
+masked_alu: libraries
+	$(INSTALL) matplotlib
+	$(FUSESOC) run --target sim leakline --EveryOrder=1
+	$(BIN)/leakline run hw/$@ --out leakline-out/$@ $(ARGS)
+	$(BIN)/leakline run hw/$@ --out leakline-out/$@-orders -v dh \
+		-p Order+firmware.defines.ORDER=1..31
+	$(BIN)/python pipeline/studies/$@.py leakline-out/$@/result.json leakline-out/$@-orders/result.json
 
 opentitan: $(EXTENSION)
 	$(BIN)/leakline run pipeline/studies/opentitan.yml $(ARGS)

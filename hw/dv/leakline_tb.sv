@@ -1,6 +1,8 @@
 // Runs every test bench side by side. Each stops the simulation with $fatal at a mismatch.
 
-module leakline_tb;
+module leakline_tb #(
+  parameter int EveryOrder = 0  // Of the masked ALU. They take over a minute to build
+);
 
   localparam int CycleLimit = 100_000;
 
@@ -19,7 +21,11 @@ module leakline_tb;
   gf256_unit_tb u_gf256_unit (.clk_i, .finished_o(finished[6]));
 
   for (genvar order = 1; order <= 31; order++) begin : gen_orders
-    masked_alu_unit_tb #(.Order(order)) u_unit (.clk_i, .rst_ni, .finished_o(finished[6+order]));
+    if (EveryOrder != 0 || order inside {1, 2, 3, 5, 7, 16}) begin : gen_checked
+      masked_alu_unit_tb #(.Order(order)) u_unit (.clk_i, .rst_ni, .finished_o(finished[6+order]));
+    end else begin : gen_left_out
+      assign finished[6+order] = 1'b1;
+    end
   end
 
   initial begin

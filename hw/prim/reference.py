@@ -35,6 +35,40 @@ def trivium(key: bytes, iv: bytes) -> bytes:
     return (stream >> 1152).to_bytes(32, "little")
 
 
+def keccak_50(seed: int) -> int:
+    return _keccak(seed, 2)
+
+
+def keccak_1600(seed: int) -> int:
+    return _keccak(seed, 64)
+
+
+def _keccak(seed: int, width: int) -> int:
+    """Keccak-f's first 24 rounds on zeros, with the seed added after the first. FIPS 202."""
+    state, lfsr, full = 0, 1, (1 << width) - 1
+
+    def turn(lane: int, by: int) -> int:
+        return (lane << by % width | lane >> -by % width) & full
+
+    for number in range(24):
+        state ^= seed if number == 1 else 0
+        a = {(x, y): state >> (x + 5 * y) * width & full for x in range(5) for y in range(5)}
+        c = [a[x, 0] ^ a[x, 1] ^ a[x, 2] ^ a[x, 3] ^ a[x, 4] for x in range(5)]
+        a = {(x, y): lane ^ c[x - 1] ^ turn(c[(x + 1) % 5], 1) for (x, y), lane in a.items()}
+        b, x, y = {(0, 0): a[0, 0]}, 1, 0
+        for t in range(24):
+            lane, x, y = a[x, y], y, (2 * x + 3 * y) % 5
+            b[x, y] = turn(lane, (t + 1) * (t + 2) // 2)
+        state = sum(
+            (lane ^ ~b[(x + 1) % 5, y] & b[(x + 2) % 5, y]) << (x + 5 * y) * width
+            for (x, y), lane in b.items()
+        )
+        for j in range(7):
+            state ^= (lfsr & 1) << 2**j - 1 & full
+            lfsr = lfsr << 1 ^ (lfsr >> 7) * 0x171
+    return state
+
+
 def _bits(data: bytes) -> list[int]:
     return [byte >> position & 1 for byte in data for position in range(8)]
 

@@ -5,7 +5,7 @@ It takes the result.json of `leakline run hw/cryptrisc`, or those of runs of dif
 
 from collections.abc import Iterator, Sequence
 
-from tables import Row, Variants, more, numbers, print_tables, strength
+from tables import Row, Variants, load_results, more, numbers, print_tables, strength
 
 from leakline.result import VariantResult
 
@@ -160,4 +160,4 @@ def further(variants: Variants) -> Iterator[Row]:
 
 if __name__ == "__main__":
     tables = speed, masking, size, hardware, modules, instructions, further, cpa, whole_core
-    print_tables(__doc__, tables)
+    print_tables(load_results(__doc__), tables)

@@ -5,7 +5,7 @@ It takes the result.json of `leakline run hw/gf256`, or those of runs of differe
 
 from collections.abc import Iterator
 
-from tables import Row, Variants, more, numbers, print_tables, strength
+from tables import Row, Variants, load_results, more, numbers, print_tables, strength
 
 # The paper's table V. `inter` is of four blocks.
 PAPER_CYCLES = {
@@ -94,4 +94,4 @@ def fixes(variants: Variants) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_tables(__doc__, (speed, hardware, leakage, fixes))
+    print_tables(load_results(__doc__), (speed, hardware, leakage, fixes))

@@ -32,13 +32,17 @@ def markdown(rows: Iterable[Row]) -> str:
     return "\n".join([head, "|---|" + "--:|" * (len(cells[0]) - 1), *body, ""])
 
 
-def print_tables(description: str, tables: Iterable[Callable[[Variants], Iterable[Row]]]) -> None:
-    """Of the variants in the results that the command line names."""
+def load_results(description: str) -> Variants:
+    """The variants in the results that the command line names."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("results", nargs="+", type=Path)
     variants: dict[str, VariantResult] = {}
     for file in parser.parse_args().results:
         variants |= Result.model_validate_json(file.read_bytes()).variants
+    return variants
+
+
+def print_tables(variants: Variants, tables: Iterable[Callable[[Variants], Iterable[Row]]]) -> None:
     for table in tables:
         try:
             print(markdown(table(variants)))

@@ -83,9 +83,10 @@ def test_opentitan_masked_leaks_only_without_randomness(project):
 
 
 def test_the_gadgets_are_right_and_pass_probing_on_two_shares(cluster):
-    chosen = {"variants": ["*-2", "trivium"], "tests": ["probing", "no-fresh-bits"]}
-    *gadgets, trivium = evaluate(
+    chosen = {"variants": ["*-2", "trivium", "keccak-50"], "tests": ["probing", "no-fresh-bits"]}
+    *gadgets, trivium, keccak = evaluate(
         ROOT / "hw/prim", cluster, skip=["ppa"], **chosen
     ).variants.values()
     assert (trivium.problems, trivium.outputs_checked) == ([], 204)
+    assert (keccak.problems, keccak.outputs_checked) == ([], 200)
     assert [*map(verdicts, gadgets)] == [{"probing": "no-leak", "no-fresh-bits": "leak"}] * 3
