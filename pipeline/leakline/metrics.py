@@ -41,9 +41,12 @@ class Metric:
         return self.name.partition("@")[2] or None
 
     def number(self, value: float) -> str:
-        if not self.spec.endswith("r"):
-            return f"{value + 0:{self.spec}}"
-        digits = int(self.spec[1:-1])
+        # Two decimals would show a large slowdown as 0.00×.
+        slowdown = self.name == "speedup" and 0 < value < 0.1
+        spec = ".2r" if slowdown else self.spec
+        if not spec.endswith("r"):
+            return f"{value + 0:{spec}}"
+        digits = int(spec[1:-1])
         exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
         return f"{value:,.{max(0, digits - 1 - exponent) if value else 0}f}"
 

@@ -165,6 +165,8 @@ def test_a_budget_on_a_view_that_does_not_exist_is_an_error_of_the_manifest(proj
         ("energy_nj", 12345.6, "12,346 nJ"),
         ("energy_nj", 9.99996, "10.00 nJ"),
         ("static_mw", 0, "0 mW"),
+        ("speedup", 0.001824, "0.0018×"),
+        ("speedup", 0.28, "0.28×"),
         ("slack_ns", -0.0, "0.000 ns"),
         ("slack_ns", -0.0001, "-0.000 ns"),
     ],
