@@ -1,4 +1,4 @@
-"""``make masked_alu``: the tables and the plot of hw/masked_alu/README.md, beside the paper's figures.
+"""``make masked_alu``: the tables and the plot of hw/masked_alu/README.md.
 
 It takes the result.json of `leakline run hw/masked_alu` and that of the sweep of `dh`.
 """
@@ -111,7 +111,14 @@ def slices(variants: Variants) -> Iterator[Row]:
 
 
 def processor(variants: Variants) -> Iterator[Row]:
-    names = ["dh1-sbox", "dh1-encryption", "dh1-sbox-unisolated", "sw1-sbox", "dh1-s2-sbox"]
+    names = [
+        "dh1-sbox",
+        "dh1-encryption",
+        "dh1-sbox-glitches",
+        "dh1-sbox-unisolated",
+        "sw1-sbox",
+        "dh1-s2-sbox",
+    ]
     columns = {"first-order": "First order", "second-order": "Up to the second"}
     return _tests(variants, names, columns | {"no-randomness": "Randomness off"})
 

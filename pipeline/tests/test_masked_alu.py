@@ -1,13 +1,15 @@
-"""The masked ALU and the bit-sliced firmware, on the real CV32E40P. `make masked_alu` has the rest."""
+"""The masked ALU and its firmware, on the real CV32E40P. `make masked_alu` has the rest."""
 
 import json
 import re
 import runpy
+import shutil
 
 import pytest
 from pipeline_support import ROOT, problem, verdicts
 
 from leakline import evaluate
+from leakline.tools import runner, toolchain
 
 DESIGN = "hw/masked_alu"
 ZEROS = "00" * 16
@@ -52,6 +54,25 @@ HAZARDS_MODEL = """
 """
 
 
+# fence has no second operand, but its bits there name t6.
+BYSTANDER = r"""
+    #include "leakline.h"
+    LEAKLINE_VALUE uint32_t x[2], y[10];
+    int main(void) {
+      y[0] = (x[0] & 0x55555555) ^ (leakline_random() & 0x55555555) * 3;
+      __asm__ volatile(".irp r, t0, t1, t2, a0, a1, a2, a3, a4, a5, a6, a7\n li \\r, 0\n .endr\n"
+                       "lw t6, y\n nop\n nop\n nop"
+                       : : : "t0", "t1", "t2", "t6", "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7",
+                             "memory");
+      leakline_start();
+      __asm__ volatile("nop\n fence\n nop\n nop");
+      leakline_stop();
+      __asm__ volatile(".rept 8\n nop\n .endr");  // Or the fetches run ahead into x
+      return 0;
+    }
+"""
+
+
 def run(project, variants, **options):
     project.describe_import(DESIGN, json.dumps({n: SHORT | keys for n, keys in variants.items()}))
     return project.evaluate(**options).variants
@@ -75,6 +96,38 @@ def test_the_references_give_the_published_values():
     )
     keccak = runpy.run_path(ROOT / "hw/prim/reference.py")["keccak_1600"]
     assert keccak(0) % 2**64 == 0xF1258F7940E1DDE7
+
+
+def touched_by_the_host(assembly):
+    """The host's instructions that read or make a value of a masked one, in the text's order."""
+    held, values = {}, []  # A value is the list of the instructions that compute with it
+    for name, operands in re.findall(r"^\t([a-z]+|\.insn)\b([^#\n]*)", assembly, re.MULTILINE):
+        registers = re.findall(r"\b(?:[ast]\d+|ra)\b", operands)
+        written = [] if re.match("s[whb]$|b", name) else registers[:1]
+        used = [held.setdefault(register, []) for register in registers[len(written) :]]
+        held = {} if name in ("call", "ret", "j") else held | {register: [] for register in written}
+        used += [held[register] for register in written if register in held]
+        if name not in ("lw", "sw"):
+            for value in used:
+                value.append(" ".join([name, *registers]))
+            values += used
+    masked = (value for value in values if any(line.startswith(".insn") for line in value))
+    return sorted({line for value in masked for line in value if not line.startswith(".insn")})
+
+
+@pytest.mark.parametrize("parts", [1, 2, 3, 4])
+def test_the_compiler_keeps_masked_words_from_the_host(parts, tmp_path):
+    assert touched_by_the_host("\t.insn r 11, 4, 0, a0, a1, a2\n\tmv a3, a0\n") == ["mv a3 a0"]
+    shutil.copytree(ROOT / "sw", tmp_path, dirs_exist_ok=True)
+    toolchain.ensure("clang")
+    flags = "--target=riscv32 -march=rv32imc -O2 -S --no-default-config -ffreestanding -Iruntime"
+    command = [toolchain.program("clang"), *flags.split(), "-DORDER=1", f"-DPARTS={parts}"]
+    for name in "aes_sbox", "aes", "ascon":
+        runner.run(
+            [*command, f"sliced/{name}.c"], cwd=tmp_path, env=toolchain.environment()
+        ).check()
+        assembly = (tmp_path / f"{name}.s").read_text()
+        assert (".insn" in assembly, touched_by_the_host(assembly)) == (True, []), name
 
 
 @pytest.mark.designs
@@ -101,6 +154,13 @@ def test_other_encodings_of_custom_0_are_illegal(project, fields):
     source = HAZARDS.replace("m_seed(leakline_random())", f'__asm__(".insn r 0x0b, {fields}")')
     variant = own_firmware(project, source, reference=None)
     assert "trapped on an illegal instruction" in problem(variant)[1]
+
+
+@pytest.mark.designs
+def test_a_fence_shows_the_host_no_masked_word(project):
+    test = {"first-order": {"fixed": {"x": "00" * 8}}, "no-randomness": None}
+    variant = own_firmware(project, BYSTANDER, reference=None, leakage=test)
+    assert verdicts(variant) == {"first-order": "no-leak"}
 
 
 @pytest.mark.designs

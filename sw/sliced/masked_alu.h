@@ -11,16 +11,17 @@
 
 #define M_INTRINSIC static inline __attribute__((always_inline, nodebug))
 
-#define M_BINARY(name, funct3)                                                        \
-  M_INTRINSIC uint32_t name(uint32_t a, uint32_t b) {                                 \
-    uint32_t z;                                                                       \
-    __asm__(".insn r 0x0b, " #funct3 ", 0, %0, %1, %2" : "=r"(z) : "r"(a), "r"(b));   \
-    return z;                                                                         \
+#define M_BINARY(name, funct3, qualifier)                                                     \
+  M_INTRINSIC uint32_t name(uint32_t a, uint32_t b) {                                         \
+    uint32_t z;                                                                               \
+    __asm__ qualifier(".insn r 0x0b, " #funct3 ", 0, %0, %1, %2" : "=r"(z) : "r"(a), "r"(b)); \
+    return z;                                                                                 \
   }
 
-M_BINARY(m_xor, 4)
-M_BINARY(m_or, 6)
-M_BINARY(m_and, 7)
+/* Each product has masks of its own, so the compiler must not merge two of the same operands. */
+M_BINARY(m_and, 7, volatile)
+M_BINARY(m_or, 6, volatile)
+M_BINARY(m_xor, 4, )
 
 M_INTRINSIC uint32_t m_not(uint32_t a) {
   uint32_t z;

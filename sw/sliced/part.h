@@ -41,6 +41,8 @@ typedef struct {
  * would lift the body out of a loop of one turn and drop its lines, which findings need. */
 #if PARTS == 1
 #define FOR_EACH_PART(p) if (sizeof(enum { p }))
+#elif ORDER && PARTS > 2 /* Unrolled, it runs short of registers and has `mv` take a part through the host. */
+#define FOR_EACH_PART(p) _Pragma("clang loop unroll(disable)") for (unsigned p = 0; p < PARTS; p++)
 #else
 #define FOR_EACH_PART(p) for (unsigned p = 0; p < PARTS; p++)
 #endif

@@ -12,10 +12,11 @@ module cv32e40p_decoder
   parameter int FPU = 0, FPU_ADDMUL_LAT = 0, FPU_OTHERS_LAT = 0, ZFINX = 0, APU_WOP_CPU = 6,
   parameter int DEBUG_TRIGGER_EN = 1
 ) (
-  // Those that a masked instruction changes.
+  // Those that are changed here.
   input  logic [31:0] instr_rdata_i,
   output logic        regb_used_o, regc_used_o,
   output logic [1:0]  regc_mux_o, alu_op_c_mux_sel_o,
+  output logic [2:0]  alu_op_b_mux_sel_o,
 
   // The rest.
   input  logic        deassert_we_i, illegal_c_insn_i, fs_off_i, debug_mode_i, debug_wfi_no_sleep_i,
@@ -35,7 +36,7 @@ module cv32e40p_decoder
                       apu_lat_o, data_type_o, data_sign_extension_o, data_reg_offset_o,
                       hwlp_target_mux_sel_o, hwlp_start_mux_sel_o, ctrl_transfer_insn_in_dec_o,
                       ctrl_transfer_insn_in_id_o, ctrl_transfer_target_mux_sel_o,
-  output logic [2:0]  alu_op_a_mux_sel_o, alu_op_b_mux_sel_o, fp_rnd_mode_o, hwlp_we_o,
+  output logic [2:0]  alu_op_a_mux_sel_o, fp_rnd_mode_o, hwlp_we_o,
   output logic [3:0]  imm_b_mux_sel_o,
   output logic [5:0]  atop_o,
   output alu_opcode_e alu_operator_o,
@@ -54,6 +55,7 @@ module cv32e40p_decoder
   logic [6:0] opcode;
   logic       host_regb_used, host_regc_used;
   logic [1:0] host_regc_mux, host_op_c_mux;
+  logic [2:0] host_op_b_mux;
 
   assign opcode = !masked ? instr_rdata_i[6:0] : isolated ? OPCODE_LUI : OPCODE_OP;
 
@@ -74,11 +76,15 @@ module cv32e40p_decoder
     .regb_used_o       (host_regb_used),
     .regc_used_o       (host_regc_used),
     .regc_mux_o        (host_regc_mux),
+    .alu_op_b_mux_sel_o(host_op_b_mux),
     .alu_op_c_mux_sel_o(host_op_c_mux),
     .*
   );
 
   assign {regb_used_o, regc_used_o, regc_mux_o, alu_op_c_mux_sel_o} = masked && isolated ?
       {1'b1, 1'b1, REGC_S1, OP_C_JT} : {host_regb_used, host_regc_used, host_regc_mux, host_op_c_mux};
+
+  // fence and wfi have no rs2, yet would give the host's ALU the register that those bits name.
+  assign alu_op_b_mux_sel_o = isolated && !host_regb_used ? OP_B_IMM : host_op_b_mux;
 
 endmodule
