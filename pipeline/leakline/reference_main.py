@@ -26,7 +26,7 @@ class _MistakeError(Exception):
 
 def _answer(request: dict[str, Any]) -> list[Any]:
     file, name = request["file"], request["function"]
-    sys.path.insert(0, str(Path(file).parent))
+    sys.path[:0] = [str(Path(file).parent), *request["imports"]]
     function = runpy.run_path(file).get(name)
     if not callable(function):
         raise _MistakeError(f'names the function "{name}", which {file} does not define.')

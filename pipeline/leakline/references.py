@@ -156,6 +156,8 @@ class Script:
     noun: str
     """What messages call it."""
     at: tuple[Key, ...]
+    imports: tuple[str, ...] = ()
+    """Folders of the tree in which Python looks for modules, after the file's own."""
 
     def call(
         self,
@@ -171,7 +173,7 @@ class Script:
         with tempfile.TemporaryDirectory(dir=space.folder, ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "reference")
             shutil.copytree(space.store.path(self.tree), folder)
-            named = {"file": self.file, "function": self.function}
+            named = {"file": self.file, "function": self.function, "imports": self.imports}
             (folder / "request.json").write_text(json.dumps({**named, **request}))
             finished = runner.run(
                 [sys.executable, "-I", "-B", _MAIN],

@@ -133,6 +133,7 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
         "digests": stakes.digests(new, guarded),
         "vectors": rules.kept_items,
         "reference": once_set,
+        "reference_imports": None,
         "check_runs": _no_fewer_runs,
         "leakage": Named(_TEST),
         "attacks": Named(_ATTACK),

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
+from pathlib import Path
 
 from leakline.errors import InputError, Key, suggest
 from leakline.manifest import Variant
@@ -11,6 +12,7 @@ from leakline.references import Function, Reference, Script, built_in
 from leakline.sim.program import Program
 from leakline.sim.values import Slot
 from leakline.stages.check import Vector
+from leakline.stages.sources import LIBRARIES
 from leakline.store import Store
 
 __all__ = ["parse_values", "reference", "script", "vectors"]
@@ -55,8 +57,25 @@ def script(
     modules = [name for name in checkout.listing(posixpath.dirname(file)) if name.endswith(".py")]
     if file not in modules:
         raise InputError(f'has the {noun} "{path}", which is no Python file.', at)
-    tree = store.add_files({name: found for name in modules if (found := checkout.find(name))})
-    return Script(tree, file, function, noun, at)
+    files = {name: found for name in modules if (found := checkout.find(name))}
+    imports = _imports(variant, checkout)
+    for library in imports.values():
+        files |= library
+    return Script(store.add_files(files), file, function, noun, at, tuple(imports))
+
+
+def _imports(variant: Variant, checkout: Checkout) -> dict[str, dict[str, Path]]:
+    """By the folder of each library that scripts may import from, its Python files."""
+    found = {}
+    for index, name in enumerate(variant.spec.reference_imports):
+        at, folder = ("reference_imports", index), f"{LIBRARIES}/{name}"
+        if name not in variant.libraries:
+            hint = suggest(name, variant.libraries)
+            raise InputError(f'imports from "{name}", which is not in libraries.{hint}', at)
+        found[folder] = checkout.modules(folder)
+        if not found[folder]:
+            raise InputError(f'imports from the library "{name}", which has no Python file.', at)
+    return found
 
 
 def parse_values(

@@ -363,6 +363,8 @@ class VariantSpec(Section):
     vectors: list[_Assignment] = []
     reference: str | None = None
     """A built-in algorithm, or ``file.py:function``."""
+    reference_imports: Annotated[list[Name], Field(max_length=100)] = []
+    """Libraries whose Python modules the reference, or an attack's function, may import."""
     check_runs: Annotated[Count, Field(ge=2, le=100_000)] = CHECK_RUNS
     """Runs on random inputs, which are compared with the reference and give the cycles."""
     leakage: dict[Name, LeakageTest] = {}

@@ -122,6 +122,10 @@ class Checkout:
         self._work.spend(10 * len(entries))
         return sorted(f"{folder}/{entry.name}" for entry in entries if entry.is_file())
 
+    def modules(self, folder: str) -> dict[str, Path]:
+        """Every Python file below a folder."""
+        return self._existing(folder, ".py")
+
     def cores(self) -> Mapping[str, Path]:
         """Every core file, and whatever else FuseSoC opens while it resolves them."""
         files: dict[str, Path] = {}

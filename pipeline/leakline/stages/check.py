@@ -1,6 +1,6 @@
 """Whether a design computes the right answer, and in how many cycles."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from leakline.errors import CheckError, Key
@@ -11,11 +11,23 @@ from leakline.sim.stimulus import Stimulus
 from leakline.sim.values import Data, show
 from leakline.stages.base import Stage, Workspace
 
-__all__ = ["SIMULATION_CODE", "Check", "Checked", "FindOutputs", "Vector", "wrong_output"]
+__all__ = [
+    "MASKINGS",
+    "SIMULATION_CODE",
+    "Check",
+    "Checked",
+    "FindOutputs",
+    "Outputs",
+    "Vector",
+    "compare_reference",
+    "compare_vector",
+    "overwritten",
+    "wrong_output",
+]
 
 SIMULATION_CODE = ("sim/*.py", "netlist/session.py", "_native*.so")
 
-_MASKINGS = 4
+MASKINGS = 4
 """Runs of each vector, each with other masks."""
 
 
@@ -51,15 +63,11 @@ class Check(Stage[Checked]):
         *known, drawn = self.trials()
         with self.simulator.start(space.store) as session:
             for index, vector in enumerate(self.vectors):
-                for run in session.run(*known[index]):
-                    self._compare(run, dict(vector.outputs), "this vector", ("vectors", index))
+                compare_vector(session.run(*known[index]), vector, index, self.simulator.program)
             runs = list(session.run(*drawn))
-        agreed = _MASKINGS * len(self.vectors)
+        agreed = MASKINGS * len(self.vectors)
         if self.reference is not None:
-            inputs = [_unmasked(run, self.simulator.program) for run in runs]
-            answers = self.reference.compute(inputs, space)
-            for run, expected in zip(runs, answers, strict=True):
-                self._compare(run, expected, "the reference", ("reference",))
+            compare_reference(runs, self.reference, self.simulator.program, space)
             agreed += len(runs)
         unread = sorted(runs[0].unread.intersection(*(run.unread for run in runs)))
         return Checked(tuple(run.cycles for run in runs), agreed, tuple(unread))
@@ -67,15 +75,29 @@ class Check(Stage[Checked]):
     def trials(self) -> Iterator[tuple[Stimulus, range]]:
         """The runs of each vector, and then those on ``stimulus``."""
         for vector in self.vectors:
-            yield replace(self.stimulus, fixed=(), constant=vector.inputs), range(_MASKINGS)
+            yield replace(self.stimulus, fixed=(), constant=vector.inputs), range(MASKINGS)
         yield self.stimulus, range(self.runs)
 
-    def _compare(
-        self, run: Run, expected: Mapping[str, Data], by: str, at: tuple[Key, ...]
-    ) -> None:
-        if wrong := wrong_output(run, expected, self.simulator.program):
-            name, table = wrong
-            raise CheckError(f'gives a wrong "{name}" by {by}:{table}', at)
+
+def compare_vector(runs: Iterable[Run], vector: Vector, index: int, program: Program) -> None:
+    for run in runs:
+        _compare(run, dict(vector.outputs), program, "this vector", ("vectors", index))
+
+
+def compare_reference(
+    runs: Sequence[Run], reference: Reference, program: Program, space: Workspace
+) -> None:
+    answers = reference.compute([_unmasked(run, program) for run in runs], space)
+    for run, expected in zip(runs, answers, strict=True):
+        _compare(run, expected, program, "the reference", ("reference",))
+
+
+def _compare(
+    run: Run, expected: Mapping[str, Data], program: Program, by: str, at: tuple[Key, ...]
+) -> None:
+    if wrong := wrong_output(run, expected, program):
+        name, table = wrong
+        raise CheckError(f'gives a wrong "{name}" by {by}:{table}', at)
 
 
 def wrong_output(
@@ -99,12 +121,12 @@ def _unmasked(run: Run, program: Program) -> dict[str, Data]:
 
 
 @dataclass(frozen=True)
-class _Outputs:
+class Outputs:
     names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class FindOutputs(Stage[_Outputs]):
+class FindOutputs(Stage[Outputs]):
     """The values that firmware overwrites without heeding what they held.
 
     The simulator's program must both write and read every value.
@@ -112,19 +134,22 @@ class FindOutputs(Stage[_Outputs]):
 
     simulator: Simulator
 
-    output = _Outputs
+    output = Outputs
     code = ("stages/check.py", *SIMULATION_CODE)
 
-    def run(self, space: Workspace) -> _Outputs:
-        return _Outputs(tuple(self._overwritten(space)))
-
-    def _overwritten(self, space: Workspace) -> Iterator[str]:
-        traces = range(8)
+    def run(self, space: Workspace) -> Outputs:
         with self.simulator.start(space.store) as session:
-            usual = list(session.run(Stimulus(0), traces))
-            for slot in self.simulator.program.inputs.slots:
-                if any(run.outputs[slot.name] != run.inputs[slot.name] for run in usual):
-                    zeroed = Stimulus(0, constant=((slot.name, bytes(slot.share_bytes)),))
-                    again = list(session.run(zeroed, traces))
-                    if [run.outputs for run in again] == [run.outputs for run in usual]:
-                        yield slot.name
+            return Outputs(tuple(overwritten(session.run, self.simulator.program)))
+
+
+def overwritten(
+    simulate: Callable[[Stimulus, range], Iterable[Run]], program: Program
+) -> Iterator[str]:
+    traces = range(8)
+    usual = list(simulate(Stimulus(0), traces))
+    for slot in program.inputs.slots:
+        if any(run.outputs[slot.name] != run.inputs[slot.name] for run in usual):
+            zeroed = Stimulus(0, constant=((slot.name, bytes(slot.share_bytes)),))
+            again = simulate(zeroed, traces)
+            if [run.outputs for run in again] == [run.outputs for run in usual]:
+                yield slot.name
