@@ -1,0 +1,2 @@
+/* PQClean's randombytes.h takes size_t from here. */
+#include <stddef.h>
