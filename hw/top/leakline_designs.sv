@@ -44,6 +44,9 @@ module leakline_designs (
 
   output logic [1:0][102:0] obi_o,
 
+  input  logic [263:0]      pqc_i,
+  output logic [289:0]      pqc_o,
+
   input  logic [7:0]        a0_i,
   input  logic [7:0]        a1_i,
   input  logic [7:0]        b0_i,
@@ -83,6 +86,8 @@ module leakline_designs (
   leakline_gf256 u_gf256 (.*);
 
   leakline_masked_alu u_masked_alu (.*);
+
+  leakline_pqc u_pqc (.*);
 
   prim_dom_and #(.Width(8)) u_dom_and (.*);
 
