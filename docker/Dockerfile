@@ -36,7 +36,8 @@ COPY pipeline/leakline/tools/conda.py pipeline/leakline/tools/conda_main.py \
     pipeline/leakline/tools/opensta.py pipeline/leakline/tools/pypi.py \
     pipeline/leakline/tools/runner.py pipeline/leakline/tools/toolchain.py \
     pipeline/leakline/tools/confinement.py pipeline/leakline/tools/sandbox.py \
-    pipeline/leakline/tools/capacity.py /tmp/installer/leakline/tools/
+    pipeline/leakline/tools/capacity.py pipeline/leakline/tools/spike.py \
+    /tmp/installer/leakline/tools/
 RUN --mount=type=secret,id=ca_bundle --mount=type=secret,id=pip_config \
     --mount=type=secret,id=index_env \
     cd /tmp/installer \

@@ -60,6 +60,16 @@ class Stakes:
         counted = (m for m in self.budgeted if m.per == "region" and m.name != "cycles")
         return same if any(counted) else harmless
 
+    def spike(self, old: Json | None, new: Json | None) -> Loss | None:
+        """Its ISA and plug-ins are the design. Which kind of simulator runs it is not."""
+        if new and not old:
+            return Loss("was turned on, so no RTL is assessed", old, True)
+        # The same budget would then be on cycles.
+        compared = any(m.name == "speedup" for m in self.budgeted) or "speedup" in self.ratios
+        if old and not new and compared:
+            return Loss("was removed, so the speedup is no longer in instructions", old, False)
+        return None
+
     @property
     def ppa(self) -> dict[str, Rule]:
         netlist = same if self.is_yardstick else _no_more if self.on_netlist else harmless
@@ -130,6 +140,8 @@ def differences(old: Json, new: Json) -> Iterator[str]:
             yield key
     if _at(old, "drive.retire") not in (None, _at(new, "drive.retire")):
         yield "drive.retire"
+    if ("spike" in old) != ("spike" in new):
+        yield "spike"
     before, after = views_of(old), views_of(new)
     for name in (name for name in before if name in after):
         at = f"ppa.views.{name}"

@@ -127,6 +127,7 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
     return {
         **dict.fromkeys(_DESIGN),
         **(observed if guarded else dict.fromkeys(observed, harmless)),
+        "spike": stakes.spike,
         "baseline": rules.same_variant if stakes.on_baseline else harmless,
         "operations": stakes.operations,
         "ppa": stakes.ppa,

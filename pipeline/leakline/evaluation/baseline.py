@@ -8,8 +8,9 @@ from leakline.errors import some
 from leakline.evaluation.figures import figures
 from leakline.evaluation.variant import Findings
 from leakline.manifest.schema import VariantSpec
+from leakline.performance.results import PerformanceResult, Region
 
-__all__ = ["Side", "areas", "caveats", "ratios"]
+__all__ = ["Side", "areas", "caveats", "ratios", "with_speedups"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Side:
         )
 
     @property
+    def varies(self) -> bool:
+        """Whether a count on Spike differs from run to run."""
+        counted = self.found.performance
+        regions = [counted.window, *counted.regions] if counted else []
+        return any(region.instructions_range for region in regions)
+
+    @property
+    def runs(self) -> tuple[object, ...]:
+        """Variants that agree in these are run on the same inputs."""
+        given = [(name, value) for name, value in self.spec.values.items() if not value.output]
+        return self.spec.check_runs, given
+
+    @property
     def energies(self) -> dict[str, float]:
         return {view.name: view.power.energy_nj for view in self.found.views if view.power}
 
@@ -41,15 +55,36 @@ class Side:
 def ratios(ours: Side, baseline: Side) -> dict[str, float]:
     own, theirs = (figures(side.found, side.spec) for side in (ours, baseline))
     compared = {}
-    if own.get("cycles") and theirs.get("cycles"):
-        operations = ours.spec.operations / baseline.spec.operations
-        compared["speedup"] = operations * theirs["cycles"] / own["cycles"]
+    cost = "instructions" if ours.spec.spike else "cycles"
+    if speedup := _speedup(ours, baseline, own.get(cost), theirs.get(cost)):
+        compared["speedup"] = speedup
     if "area_um2" in own and theirs.get("area_um2"):
         compared["area_overhead_pct"] = 100 * (own["area_um2"] / theirs["area_um2"] - 1)
     for view, energy in ours.energies.items():
         if reference := _like(view, ours, baseline):
             compared[f"energy_ratio@{view}"] = energy / reference
     return compared
+
+
+def with_speedups(ours: Side, baseline: Side) -> PerformanceResult | None:
+    """Our counts. On Spike, each region that the baseline has too is set against it."""
+    own, theirs = ours.found.performance, baseline.found.performance
+    if own is None or theirs is None or not ours.spec.spike:
+        return own
+
+    def against(region: Region, other: Region | None) -> Region:
+        speedup = other and _speedup(ours, baseline, region.instructions, other.instructions)
+        return region.model_copy(update={"instruction_speedup": speedup})
+
+    named = {region.name: region for region in theirs.regions}
+    regions = [against(region, named.get(region.name)) for region in own.regions]
+    return own.model_copy(update={"window": against(own.window, theirs.window), "regions": regions})
+
+
+def _speedup(ours: Side, baseline: Side, own: float | None, theirs: float | None) -> float | None:
+    if not (own and theirs) or bool(ours.spec.spike) != bool(baseline.spec.spike):
+        return None
+    return ours.spec.operations / baseline.spec.operations * theirs / own
 
 
 def areas(ours: Side, baseline: Side) -> dict[str, float]:
@@ -68,6 +103,16 @@ def areas(ours: Side, baseline: Side) -> dict[str, float]:
 
 def caveats(ours: Side, baseline: Side) -> Iterator[str]:
     name = f'the baseline "{ours.spec.baseline}"'
+    if bool(ours.spec.spike) != bool(baseline.spec.spike):
+        yield (
+            f"There is no speedup, as only one of this variant and {name} runs on Spike. "
+            "Instructions cannot be set against cycles."
+        )
+    elif (ours.varies or baseline.varies) and ours.runs != baseline.runs:
+        yield (
+            f"The counts vary with the input, and {name} has other values or check_runs. "
+            "So the speedup is of means over different inputs."
+        )
     if ours.found.area and baseline.found.area:
         if ours.digests.get("liberty") != baseline.digests.get("liberty"):
             yield f"The area overhead is against another cell library, that of {name}."

@@ -10,7 +10,7 @@ from leakline.cause.instructions import Counter, FirmwareView
 from leakline.errors import InputError, Key
 from leakline.evaluation.steps import Step, Steps
 from leakline.manifest.bounds import given_bytes
-from leakline.manifest.load import Repository
+from leakline.manifest.load import Repository, Variant
 from leakline.manifest.schema import Firmware
 from leakline.manifest.simulated import Simulated
 from leakline.netlist.gates import Delays, Gates, Weights
@@ -31,9 +31,9 @@ from leakline.stages.compile import Link, units
 from leakline.stages.firmware import BuildFirmware
 from leakline.stages.source_map import MapSources
 from leakline.stages.verilate import Verilate
-from leakline.store import Tree
+from leakline.store import Store, Tree
 
-__all__ = ["Build"]
+__all__ = ["Build", "gather_firmware"]
 
 _T = TypeVar("_T")
 
@@ -59,6 +59,8 @@ class Build:
 
     def __init__(self, steps: Steps, repository: Repository) -> None:
         self.steps, self.spec, self.store = steps, steps.variant.spec, steps.cluster.store
+        if self.spec.spike is not None:
+            raise InputError("runs on Spike, which has no signals to trace.", ("spike",))
         self._lock = threading.RLock()
         self._parts: dict[object, Any] = {}
         self._gates: dict[object, Gates | InputError] = {}
@@ -70,7 +72,11 @@ class Build:
             self.netlists = Netlists(steps.variant, gatherer.design(), self.checkout, self.store)
             self.design = self.netlists.with_cell_models(step.run)
             firmware = self.spec.firmware
-            self._firmware = self._gather(firmware, gatherer) if firmware else None
+            self._firmware = (
+                gather_firmware(firmware, steps.variant, gatherer, self.checkout, self.store)
+                if firmware
+                else None
+            )
         self.notes = gatherer.notes
         self.verilated = steps.run("verilate", Verilate(self.design))
         self._wiring()
@@ -196,12 +202,16 @@ class Build:
         if self.steps.meter is not None:
             self.steps.meter.spend(units)
 
-    def _gather(self, firmware: Firmware, gatherer: Gatherer) -> Tree | BuildFirmware:
-        if firmware.elf is None:
-            sources, memory = gatherer.firmware(firmware), firmware.memory
-            return BuildFirmware(sources, firmware.march or "", memory.base, memory.size)
-        at = ("firmware", "elf")
-        path = self.checkout.find(self.checkout.name(self.steps.variant.find(*at), firmware.elf))
-        if path is None or not path.is_file():
-            raise InputError(f'has the elf "{firmware.elf}", which is no file.', at)
-        return self.store.add_files({ELF: path})
+
+def gather_firmware(
+    firmware: Firmware, variant: Variant, gatherer: Gatherer, checkout: Checkout, store: Store
+) -> Tree | BuildFirmware:
+    """The image, or the stage that makes it."""
+    if firmware.elf is None:
+        sources, memory = gatherer.firmware(firmware), firmware.memory
+        return BuildFirmware(sources, firmware.march or "", memory.base, memory.size)
+    at = ("firmware", "elf")
+    path = checkout.find(checkout.name(variant.find(*at), firmware.elf))
+    if path is None or not path.is_file():
+        raise InputError(f'has the elf "{firmware.elf}", which is no file.', at)
+    return store.add_files({ELF: path})

@@ -6,15 +6,15 @@ from leakline.evaluation.build import Build
 from leakline.performance.markers import read_markers
 from leakline.performance.results import PerformanceResult, Region
 from leakline.performance.stage import WINDOW, Profile
+from leakline.sim.elf import Image
 from leakline.stages.check import Check
 
 __all__ = ["measure", "sizes"]
 
 
-def sizes(build: Build) -> dict[str, int]:
+def sizes(image: Image) -> dict[str, int]:
     """The metrics of the firmware's image."""
-    image = build.image()
-    return {"code_bytes": image.code_bytes, "data_bytes": image.data_bytes} if image else {}
+    return {"code_bytes": image.code_bytes, "data_bytes": image.data_bytes}
 
 
 def measure(build: Build, check: Check) -> PerformanceResult | None:

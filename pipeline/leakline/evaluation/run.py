@@ -13,7 +13,7 @@ from leakline.cluster import Cluster
 from leakline.comparison.definition import define
 from leakline.errors import InputError, suggest
 from leakline.evaluation import budgets, selection
-from leakline.evaluation.baseline import Side, areas, caveats, ratios
+from leakline.evaluation.baseline import Side, areas, caveats, ratios, with_speedups
 from leakline.evaluation.digests import digests
 from leakline.evaluation.figures import figures, kept
 from leakline.evaluation.quota import Quota
@@ -139,13 +139,14 @@ def _conclude(
         return VariantResult(status="error", problems=own.problems)
     spec, notes = variant.spec, list(own.notes)
     ours = _side(variant, own, manifest, store)
-    metrics, baseline_areas = figures(own, spec), {}
+    metrics, baseline_areas, performance = figures(own, spec), {}, own.performance
     if spec.baseline is not None:
         other, theirs = manifest.variants[spec.baseline], found[spec.baseline]
         if isinstance(other, Variant):
             baseline = _side(other, theirs, manifest, store)
             metrics |= ratios(ours, baseline)
             baseline_areas = areas(ours, baseline)
+            performance = with_speedups(ours, baseline)
             notes += caveats(ours, baseline)
         if theirs.problems:
             why = theirs.problems[0].message.splitlines()[0]
@@ -166,7 +167,7 @@ def _conclude(
         baseline_areas=baseline_areas,
         fpga=own.fpga,
         views=own.views,
-        performance=own.performance,
+        performance=performance,
         leakage=tests,
         attacks=attacks,
         budgets=limits,

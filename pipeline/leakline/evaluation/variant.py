@@ -17,8 +17,11 @@ from leakline.evaluation.implementation import Implementation
 from leakline.evaluation.leakage import LeakageRun
 from leakline.evaluation.plan import Plan, inconclusive, plan
 from leakline.evaluation.probing import ProbingRun
+from leakline.evaluation.spike import OnSpike
 from leakline.evaluation.steps import Steps, side_by_side
 from leakline.manifest.load import Repository
+from leakline.manifest.schema import Firmware
+from leakline.manifest.spike import Spike
 from leakline.performance.results import PerformanceResult
 from leakline.ppa.fpga.results import FpgaResult
 from leakline.ppa.power.results import PowerResult
@@ -32,6 +35,8 @@ from leakline.stages.check import Check
 __all__ = ["Findings", "VariantEvaluation"]
 
 _log = logging.getLogger(__name__)
+
+_UNCHECKED = "Outputs were not checked: there is no vector or reference."
 
 
 @dataclass
@@ -77,14 +82,10 @@ class VariantEvaluation:
         self._found.inputs["variant"] = hashlib.sha256(described.encode()).hexdigest()
         with self._recording_problems():
             budgets.validate(self._spec.budgets)
-            build = Build(self._steps, self._repository)
-            self._found.notes += build.notes
-            self._found.top = build.design.top
-            self._found.inputs["rtl"] = build.design.sources.tree.digest
-            self._found.unobserved = list(build.verilated.unobserved)
-            made = Implementation(build)
-            parts = [self._simulate] if "ppa" in self._skip else [self._simulate, self._synthesise]
-            self._each([functools.partial(part, made) for part in parts])
+            if self._spec.spike and self._spec.firmware:
+                self._on_spike(self._spec.spike, self._spec.firmware)
+            else:
+                self._on_rtl()
         self._found.views = self._views() if self._found.area else []
         for name in self._tests:
             reason = "the test could not run, for the problem that is reported."
@@ -92,6 +93,27 @@ class VariantEvaluation:
                 name, inconclusive(name, self._spec.leakage[name], reason)
             )
         return self._found
+
+    def _on_rtl(self) -> None:
+        build = Build(self._steps, self._repository)
+        self._found.notes += build.notes
+        self._found.top = build.design.top
+        self._found.inputs["rtl"] = build.design.sources.tree.digest
+        self._found.unobserved = list(build.verilated.unobserved)
+        made = Implementation(build)
+        parts = [self._simulate] if "ppa" in self._skip else [self._simulate, self._synthesise]
+        self._each([functools.partial(part, made) for part in parts])
+
+    def _on_spike(self, spike: Spike, firmware: Firmware) -> None:
+        found, built = self._found, OnSpike(self._steps, self._repository, spike, firmware)
+        found.notes += built.notes
+        found.inputs["firmware"] = built.image.tree.digest
+        found.inputs |= {f"plugin {each.name}": each.sources.tree.digest for each in built.plugins}
+        found.metrics |= performance.sizes(built.image)
+        measured = built.measure(self._seed)
+        found.performance, found.outputs_checked = measured.performance, measured.agreed
+        if not measured.agreed:
+            found.notes.append(_UNCHECKED)
 
     @contextlib.contextmanager
     def _recording_problems(self) -> Iterator[None]:
@@ -160,7 +182,7 @@ class VariantEvaluation:
         spec, build = self._spec, made.build
         if image := build.image():
             self._found.inputs["firmware"] = image.tree.digest
-            self._found.metrics |= performance.sizes(build)
+            self._found.metrics |= performance.sizes(image)
         # The manifest's mistakes are found before the long compilation where they can be.
         program = build.program()
         vectors = inputs.vectors(spec, program)
@@ -175,7 +197,7 @@ class VariantEvaluation:
         self._found.outputs_checked = checked.agreed
         self._count_cycles(checked.cycles)
         if not checked.agreed:
-            self._found.notes.append("Outputs were not checked: there is no vector or reference.")
+            self._found.notes.append(_UNCHECKED)
         testing = [functools.partial(self._test, *test, build, check) for test in plans.items()]
         attacking = [functools.partial(self._attack, name, build, check) for name in self._attacks]
         measuring = [functools.partial(self._profile, build, check)]

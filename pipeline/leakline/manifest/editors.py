@@ -40,7 +40,7 @@ def json_schema() -> _Json:
     for name in definitions.keys() - {"Import", "Library"}:
         _admit_variables(definitions[name])
     for name in ("VariantSpec", "LeakageTest", "Attack"):
-        del definitions[name]["required"]
+        definitions[name].pop("required", None)
         definitions[name]["properties"][FOR_EACH] = {
             "anyOf": [{"$ref": "#/$defs/ForEach"}, _VARIABLE]
         }

@@ -26,6 +26,7 @@ from leakline.manifest.scalars import (
 )
 from leakline.manifest.section import Section
 from leakline.manifest.simulated import Simulated
+from leakline.manifest.spike import Spike
 
 __all__ = [
     "CHECK_RUNS",
@@ -338,6 +339,13 @@ class LeakageTest(Simulated):
         return self
 
 
+_OF_RTL = {
+    ("leakage", "attacks", "waivers"): "has no signals whose leakage could be assessed",
+    ("ppa", "liberty", "srams"): "has no area, timing or power",
+    ("sources", "include", "core", "target", "top", "defines", "drive"): "takes the place of RTL",
+}
+
+
 class VariantSpec(Section):
     """One design in one configuration."""
 
@@ -358,7 +366,9 @@ class VariantSpec(Section):
     operations: Count = 1
     """Blocks that one run processes. It may be a formula of the parameters."""
     values: dict[Identifier, Value] = {}
-    drive: Drive
+    drive: Drive = Drive()
+    spike: Spike | None = None
+    """Runs the firmware on Spike, in place of RTL and ``drive``."""
     firmware: Firmware | None = None
     vectors: list[_Assignment] = []
     reference: str | None = None
@@ -375,9 +385,24 @@ class VariantSpec(Section):
 
     @model_validator(mode="after")
     def _has_a_design(self) -> Self:
+        if self.spike is not None:
+            return self._needs_no_rtl(self.spike)
+        if "drive" not in self.model_fields_set:
+            raise ValueError('needs "drive", or else "spike" to run firmware without RTL')
         self.exactly_one("sources", "core")
         if not (self.top or self.target):
             raise ValueError("needs top, the module that is measured")
+        return self
+
+    def _needs_no_rtl(self, spike: Spike) -> Self:
+        fields = type(self).model_fields
+        for keys, why in _OF_RTL.items():
+            if given := [key for key in keys if getattr(self, key) != fields[key].default]:
+                raise ValueError(f"runs on Spike, which {why}. Remove {' and '.join(given)}")
+        if self.firmware is None:
+            raise ValueError("runs on Spike, and needs firmware")
+        if not (spike.isa or self.firmware.march):
+            raise ValueError("needs spike.isa, such as rv64gc, as its firmware has no march")
         return self
 
 

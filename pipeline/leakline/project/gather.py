@@ -27,6 +27,7 @@ _KINDS = {
     ".lds": "linkerScript",
 }
 _HEADERS = (".vh", ".svh", ".h", ".inc")
+_CXX = (".cc", ".cpp", ".cxx")
 _FLAGS = {"true": "1", "false": None}
 _VHDL = "has VHDL, which Verilator cannot simulate. Convert it to Verilog, with GHDL for one."
 
@@ -59,6 +60,22 @@ class Gatherer:
 
     def firmware(self, firmware: Firmware) -> Sources:
         return self._gather(firmware, ("firmware",), ["leakline:sw:runtime"])[0]
+
+    def plugin(self, name: str, texts: list[str]) -> Sources:
+        """The C++ of one of Spike's plug-ins."""
+        at = ("spike", "plugins", name)
+        named, files = self._names(at, texts), {}
+        for index, file in enumerate(named):
+            if (path := self._checkout.find(file)) is None or not path.is_file():
+                message = f'lists the folder "{as_user_paths(file)}". Name each of its files.'
+                raise InputError(message, (*at, index))
+            files[file] = path
+        units = [(file, "cppSource") for file in files if file.endswith(_CXX)]
+        if not units:
+            raise InputError(f'has the plug-in "{name}" with no {" or ".join(_CXX)} file.', at)
+        folders = list(dict.fromkeys(posixpath.dirname(file) for file in named))
+        self._follow_includes(files, folders)
+        return Sources(self._store.add_files(files), tuple(units), tuple(folders), ())
 
     def _gather(
         self, section: VariantSpec | Firmware, at: tuple[Key, ...], depend: list[str]

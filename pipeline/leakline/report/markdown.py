@@ -11,6 +11,7 @@ from leakline.metrics import METRICS
 from leakline.report import area, changes, engines, findings, views, wording
 from leakline.report.headline import headline
 from leakline.result import Result
+from leakline.spike.results import on_spike
 
 __all__ = ["summary"]
 
@@ -57,7 +58,7 @@ def summary(
         _table("Changes", "Variant|Metric|Base:|Now:|Change", _moved(comparison)),
         _table("Leakage", "Variant|Test|Model|Verdict|Measured|Base", _tests(result, comparison)),
         _Section("### Not covered\n", _blind_spots(result)),
-        _variants(comparison),
+        _variants(result, comparison),
         _table("Budgets", "Variant|Budget|State|Detail", _budgets(comparison)),
         _table(
             "Modules that moved most",
@@ -195,21 +196,22 @@ def _blind_spots(result: Result) -> list[str]:
     ]
 
 
-def _variants(comparison: Comparison) -> _Section:
-    variants = comparison.variants
+def _variants(result: Result, comparison: Comparison) -> _Section:
+    variants, counted = comparison.variants, any(map(on_spike, result.variants.values()))
     shown = [
         name
         for name, metric in METRICS.items()
-        if metric.headline
+        if (metric.headline or (counted and name == "instructions"))
         and any(name in v.metrics and v.metrics[name].value is not None for v in variants.values())
     ]
 
     def rows() -> Iterator[list[str]]:
         for name, variant in variants.items():
             presence = "" if variant.presence == "kept" else f" ({variant.presence})"
-            values = {metric: moved.value for metric, moved in variant.metrics.items()}
+            values = {m: it.value for m, it in variant.metrics.items() if it.value is not None}
+            cells = (wording.figure(METRICS[m], values) if m in values else "–" for m in shown)
             status = _labelled(wording.label(variant.status)) + presence
-            yield [name, status, *(changes.value(metric, values.get(metric)) for metric in shown)]
+            yield [name, status, *cells]
 
     columns = ["Variant", "Status", *(f"{METRICS[name].label}:" for name in shown)]
     return _table("Variants", "|".join(columns), rows())

@@ -2,18 +2,20 @@
 
 from leakline.metrics import METRICS
 from leakline.performance.results import Region
-from leakline.report import area
+from leakline.report import area, wording
 from leakline.report.tables import Cell, Row, Table
 from leakline.result import VariantResult
+from leakline.spike.results import on_spike
 
-__all__ = ["classes", "facts", "mix", "notes", "regions"]
+__all__ = ["classes", "facts", "functions", "mix", "notes", "regions"]
 
 _WINDOW = "Traced window"
+_NOT_CYCLES = "Instructions retired on Spike in one run, not cycles."
 
 
 def facts(variant: VariantResult) -> dict[str, str]:
     return {
-        metric.label: metric.format(variant.metrics[metric.name])
+        metric.label: wording.figure(metric, variant.metrics)
         for metric in METRICS.values()
         if not metric.ppa and metric.name in variant.metrics
     }
@@ -28,17 +30,19 @@ def regions(variant: VariantResult) -> Table | None:
     counted = variant.performance
     if counted is None or not counted.regions:
         return None
+    if on_spike(variant):
+        return _counted_regions(variant, counted.window)
     rows = [
         Row(
             [
                 Cell(name),
                 Cell(_count(region.calls)),
-                Cell(_count(region.cycles)),
+                Cell(_count(region.cycles or 0)),
                 Cell() if region.instructions is None else Cell(_count(region.instructions)),
                 Cell(f"{region.cycles / region.instructions:.2f}")
-                if region.instructions
+                if region.instructions and region.cycles is not None
                 else Cell(),
-                area.share(region.cycles, counted.window.cycles),
+                area.share(region.cycles or 0, counted.window.cycles or 0),
             ]
         )
         for name, region in _named(variant)
@@ -46,6 +50,46 @@ def regions(variant: VariantResult) -> Table | None:
     columns = ["Region", "Calls", "Cycles", "Instructions", "CPI", "Cycles against window"]
     caption = "Totals of one run. Regions may nest, or lie outside the window."
     return Table("Regions", columns, rows, caption=caption).filled()
+
+
+def _counted_regions(variant: VariantResult, window: Region) -> Table:
+    def row(name: str, region: Region) -> Row:
+        count, speedup = region.instructions or 0, region.instruction_speedup
+        span = region.instructions_range
+        return Row(
+            [
+                Cell(name),
+                Cell(_count(region.calls)),
+                Cell(_count(count)),
+                Cell(f"{span[0]:,} to {span[1]:,}") if span else Cell(),
+                area.share(count, window.instructions or 0),
+                Cell(METRICS["speedup"].format(speedup)) if speedup else Cell(),
+            ]
+        )
+
+    columns = ["Region", "Calls", "Instructions", "Range", "Share", "Speedup in instructions"]
+    caption = f"{_NOT_CYCLES} Regions may nest, or lie outside the window."
+    rows = [row(name, region) for name, region in _named(variant)]
+    return Table("Regions", columns, rows, caption=caption).filled()
+
+
+def functions(variant: VariantResult, most: int) -> list[Table]:
+    """The profile of the window, and then of each region."""
+
+    def table(name: str, region: Region) -> Table:
+        whole, shown = region.instructions or 0, region.functions[:most]
+        counts = [(function.name, function.instructions) for function in shown]
+        if (rest := whole - sum(count for _, count in counts)) >= 0.05:
+            counts.append(("(others)", rest))
+        rows = [
+            Row([Cell(n), Cell(_count(count)), area.share(count, whole)]) for n, count in counts
+        ]
+        where = "the window" if name == _WINDOW else name
+        caption = f"{_NOT_CYCLES} A function has what was inlined into it, and not what it calls."
+        columns = [f"Function in {where}", "Instructions", "Share"]
+        return Table(f"Instructions by function in {where}", columns, rows, caption=caption)
+
+    return [table(name, region) for name, region in _named(variant) if region.functions]
 
 
 def classes(variant: VariantResult) -> Table | None:

@@ -1,12 +1,13 @@
 """The data behind each plot, as ``static/plots.js`` reads it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
 from leakline.metrics import METRICS
 from leakline.report import attacks, findings
-from leakline.result import T_LIMIT, AttackResult, LeakageResult, Result
+from leakline.result import T_LIMIT, AttackResult, LeakageResult, Result, VariantResult
+from leakline.spike.results import on_spike
 
 __all__ = ["Plot", "attack_trace", "comparisons", "growth", "heat_map", "key_rank", "t_trace"]
 
@@ -27,19 +28,26 @@ class Plot:
 
 def comparisons(result: Result) -> list[Plot]:
     """Speedup, area and energy as multiples of each variant's baseline, where there are any."""
+    counted = {name: each for name, each in result.variants.items() if on_spike(each)}
+    built = {name: each for name, each in result.variants.items() if name not in counted}
     plots = (
-        _bars(result, "speedup", "Speedup", "Higher", lambda speedup: speedup),
-        _bars(result, "area_overhead_pct", "Area", "Lower", lambda percent: 1 + percent / 100),
-        _bars(result, "energy_ratio", "Energy", "Lower", lambda ratio: ratio),
+        _bars(built, "speedup", "Speedup", "Higher", lambda speedup: speedup),
+        _bars(counted, "speedup", "Speedup in instructions, not cycles", "Higher", lambda it: it),
+        _bars(built, "area_overhead_pct", "Area", "Lower", lambda percent: 1 + percent / 100),
+        _bars(built, "energy_ratio", "Energy", "Lower", lambda ratio: ratio),
     )
     return [plot for plot in plots if plot]
 
 
 def _bars(
-    result: Result, metric: str, title: str, better: str, ratio: Callable[[float], float]
+    variants: Mapping[str, VariantResult],
+    metric: str,
+    title: str,
+    better: str,
+    ratio: Callable[[float], float],
 ) -> Plot | None:
     groups: dict[str, list[dict[str, object]]] = {}
-    for name, variant in result.variants.items():
+    for name, variant in variants.items():
         if variant.baseline is None or metric not in variant.metrics:
             continue
         value = variant.metrics[metric]

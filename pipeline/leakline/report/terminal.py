@@ -81,7 +81,7 @@ def _summary(result: Result, width: int) -> Iterator[Table]:
         _Column(
             metric.label,
             [
-                Text(metric.format(v.metrics[metric.name]))
+                Text(wording.figure(metric, v.metrics))
                 if metric.name in v.metrics
                 else Text("–", "dim")
                 for v in variants

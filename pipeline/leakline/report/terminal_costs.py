@@ -9,11 +9,14 @@ from leakline.report import area, changes, performance, views
 from leakline.report.tables import Cell, Table
 from leakline.report.text import STYLES, indented, literal
 from leakline.result import Result, VariantResult
+from leakline.spike.results import on_spike
 
 __all__ = ["costs", "lay_out"]
 
 _GAP = 2
 _MODULES_SHOWN = 6
+_FUNCTIONS_SHOWN = 5
+_PROFILES_SHOWN = 4
 _LONGEST_NAME = 32
 _SPARE = ("Share", "Cycles against window", "Cells", "FPGA flip-flops", "Flip-flops", "GE", "LUTs")
 """Columns that give way on a narrow terminal, in this order."""
@@ -30,6 +33,8 @@ def costs(result: Result, console: Console) -> Iterator[Text]:
 
 
 def _of_variant(variant: VariantResult, console: Console) -> Iterator[Text]:
+    if variant.performance and on_spike(variant):
+        yield from indented("Counted on Spike: these are instructions, not cycles.", console)
     for facts in (performance.facts(variant), area.facts(variant)):
         yield from _flowed([f"{title} {text}" for title, text in facts.items()], console.width)
     if mix := performance.mix(variant):
@@ -50,6 +55,7 @@ def _of_variant(variant: VariantResult, console: Console) -> Iterator[Text]:
         views.overview(variant),
         area.by_module(variant, _MODULES_SHOWN, first),
         performance.regions(variant),
+        *performance.functions(variant, _FUNCTIONS_SHOWN)[:_PROFILES_SHOWN],
     ):
         if table:
             yield from lay_out(_fitted(table, console.width), console.width)

@@ -1,6 +1,7 @@
 """How results are phrased. Every function returns plain text, for any medium to escape."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,8 +9,10 @@ from leakline.errors import ErrorKind, some
 from leakline.metrics import METRICS, Metric, find
 from leakline.report import engines
 from leakline.result import T_LIMIT, BudgetResult, LeakageResult, Result, VariantResult
+from leakline.spike.results import on_spike, speedup_in
 
 __all__ = [
+    "ON_SPIKE",
     "PROBLEM_TITLES",
     "SKIPPED",
     "Label",
@@ -17,6 +20,7 @@ __all__ = [
     "budget_title",
     "count",
     "explanation",
+    "figure",
     "headline",
     "label",
     "measurement",
@@ -66,6 +70,10 @@ PROBLEM_TITLES: dict[ErrorKind, str] = {
     "tool": "Tool failed",
 }
 
+ON_SPIKE = (
+    "The firmware ran on Spike, with no RTL. Its counts and speedup are of instructions retired, "
+    "not cycles. Leakage, area, timing and power were not assessed."
+)
 SKIPPED = {
     "ppa": "Area, timing and power were skipped.",
     "leakage": "Leakage tests were skipped, so leakage was not assessed.",
@@ -191,10 +199,12 @@ def _inconclusive(test: LeakageResult) -> list[str]:
 def untested(variant: VariantResult) -> str:
     """Stands in for the verdicts of a variant that has none."""
     left_out = "leakage" in variant.skipped or (variant.unselected and variant.unselected.leakage)
-    return "skipped" if left_out else "not assessed"
+    return "skipped" if left_out and not on_spike(variant) else "not assessed"
 
 
 def skipped(variant: VariantResult) -> list[str]:
+    if on_spike(variant):
+        return [ON_SPIKE]
     sentences = [SKIPPED[part] for part in variant.skipped]
     if left := variant.unselected:
         sentences.append(f"Not selected, so not run: {some([*left.leakage, *left.attacks])}.")
@@ -214,7 +224,15 @@ def budget_title(budget: BudgetResult) -> str:
 def metrics_shown(result: Result) -> list[Metric]:
     """The headline metrics that any variant has, in their declared order."""
     present = {name for variant in result.variants.values() for name in variant.metrics}
-    return [metric for metric in METRICS.values() if metric.headline and metric.name in present]
+    counted = {"instructions"} if any(map(on_spike, result.variants.values())) else set()
+    shown = (metric for metric in METRICS.values() if metric.headline or metric.name in counted)
+    return [metric for metric in shown if metric.name in present]
+
+
+def figure(metric: Metric, metrics: Mapping[str, float]) -> str:
+    """One of a variant's metrics. A speedup that is not in cycles says so."""
+    counted = metric.name == "speedup" and speedup_in(metrics) == "instructions"
+    return metric.format(metrics[metric.name]) + " in instructions" * counted
 
 
 def headline(result: Result) -> str:

@@ -28,6 +28,8 @@ class BuildFirmware(Stage[Tree]):
     march: str
     memory_base: int
     memory_size: int
+    hard_float: bool = False
+    """Whether floating-point arguments go in the registers that ``march`` has for them."""
 
     output = Tree
     tools = ("clang",)
@@ -55,6 +57,9 @@ class BuildFirmware(Stage[Tree]):
             message = f'has the march "{self.march}". Expected one such as rv32imc_zicsr.'
             raise InputError(message, ("firmware", "march"))
         abi = ("ilp32" if base[1] == "32" else "lp64") + "e" * (base[2] == "e")
+        if self.hard_float and base[2] != "e":
+            letters = set(re.split("[_zxs]", self.march)[0][4:])
+            abi += "d" if letters & {"g", "d", "v"} else "f" * ("f" in letters)
         model = ["-mcmodel=medany"] if base[1] == "64" else []
         triple = f"--target=riscv{base[1]}-unknown-elf"
         return [triple, f"-march={self.march}", f"-mabi={abi}", *model]

@@ -1,0 +1,1 @@
+"""Runs firmware on Spike, and counts the instructions that it retires."""
