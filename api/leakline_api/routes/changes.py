@@ -140,9 +140,12 @@ def _notes(variant: VariantComparison, objections: list[Objection]) -> Iterator[
     if not doubtful and any(map(_is_mended, variant.leakage.values())):
         yield Note("mended", "better")
     moved = [(name, c) for name, c in variant.metrics.items() if name in _METRICS and c.delta]
+    counted = variant.metrics.get("instructions")
+    if counted and counted.delta and "cycles" not in variant.metrics:  # As on Spike.
+        moved.append(("instructions", counted))
     for name, change in sorted(moved, key=lambda item: -abs(item[1].percent or 0)):
         tone = change.direction(name) or "plain"
-        yield Note(f"{_METRICS[name]} {percent(change)}", tone, metric=True)
+        yield Note(f"{_METRICS.get(name, name)} {percent(change)}", tone, metric=True)
 
 
 def _standing(variant: VariantComparison) -> wording.Label:

@@ -29,7 +29,7 @@ _FIRST_METRICS = (
 _LATER_METRICS = tuple(name for name in METRICS if name not in _FIRST_METRICS)
 _HEADER = (
     *("run", *_RUN_COLUMNS, "variant", "variant_status", *_FIRST_METRICS),
-    *("test", *trends.TEST_FIELDS[1:], "other_metrics", *_LATER_METRICS),
+    *("test", *trends.TEST_FIELDS[1:], "other_metrics", *_LATER_METRICS, "speedup_in"),
 )
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 """With their full-width forms, which some spreadsheets take for the same."""
@@ -97,6 +97,7 @@ def _rows(point: Point) -> Iterator[list[Any]]:
         variant = [*run, _cell(name), outcome.status, *map(values.get, _FIRST_METRICS)]
         others = {metric: values[metric] for metric in ordered(values) if metric not in METRICS}
         later = [json.dumps(others) if others else None, *map(values.get, _LATER_METRICS)]
+        later.append(outcome.speedup_in)
         if not outcome.leakage:
             yield [*variant, *[None] * len(trends.TEST_FIELDS), *later]
         for test in outcome.leakage:

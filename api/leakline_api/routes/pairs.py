@@ -13,6 +13,7 @@ from leakline.report import changes, plots, wording
 from leakline.report.plots import Plot
 from leakline.report.tables import Table
 from leakline.result import LeakageResult, VariantResult
+from leakline.spike.results import speedup_in
 
 __all__ = ["Pair", "TestPair"]
 
@@ -55,7 +56,15 @@ class Pair:
             return MetricChange(base=a, value=b)
 
         names = (name for side in (self.a, self.b) if side for name in side.metrics)
-        return [(metric, change(metric.name)) for metric in known(names)]
+        return [(self._labelled(metric), change(metric.name)) for metric in known(names)]
+
+    def _labelled(self, metric: Metric) -> Metric:
+        """A speedup that is not in cycles on both sides says what it is in."""
+        units = [speedup_in(side.metrics) for side in (self.a, self.b) if side]
+        if metric.name != "speedup" or "instructions" not in units:
+            return metric
+        named = ", then in ".join(dict.fromkeys(unit for unit in units if unit))
+        return replace(metric, label=f"{metric.label} in {named}")
 
     @cached_property
     def moves(self) -> tuple[list[tuple[Metric, MetricChange]], int]:

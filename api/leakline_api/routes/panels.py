@@ -77,6 +77,12 @@ class Timeline:
         tested = {LEAKAGE: "Leakage"} if any(each.leakage for each in every) else {}
         return tested | {each.name: each.label for each in known(present)}
 
+    @property
+    def counts_instructions(self) -> bool:
+        """Whether a variant has them in place of cycles, as on Spike."""
+        every = (each.metrics for run in self.figures.values() for each in run.values())
+        return any("instructions" in metrics and "cycles" not in metrics for metrics in every)
+
     def section(self, measure: str, variants: Sequence[str]) -> Section:
         """``measure`` is a metric's name, or :data:`LEAKAGE`."""
         if (metric := find(measure)) is None:
@@ -132,13 +138,16 @@ class Timeline:
         return samples.get(ended[-1].id) if ended else None
 
     def _metric(self, variant: str, metric: Metric) -> Panel:
+        figures = self._each(variant)
         samples = {
-            run: Sample(value, metric.format(value))
-            for run, each in self._each(variant).items()
+            run: Sample(value, wording.figure(metric, each.metrics))
+            for run, each in figures.items()
             if (value := each.metrics.get(metric.name)) is not None
         }
         values = [sample.value for sample in self._own(samples) if sample.value is not None]
         summary, direction = _drift(values, metric)
+        if metric.name == "speedup" and len({figures[run].speedup_in for run in samples}) > 1:
+            summary, direction = "In cycles for some commits, and in instructions for others", None
         return Panel(variant, None, samples, self._latest(samples), summary, direction)
 
     def _tests(self, variant: str) -> list[Panel]:

@@ -50,6 +50,8 @@ class VariantFigures(_Schema):
     metrics: dict[str, int | float]
     """A metric that was not measured is absent. `NAME@PART` is of a view, region or module."""
     leakage: list[LeakageFigures]
+    speedup_in: Literal["cycles", "instructions"] | None = None
+    """What `speedup` is a ratio of. It is instructions for a variant that runs on Spike."""
 
 
 class Point(_Schema):

@@ -1,7 +1,7 @@
 """One metric against another for the variants of a run, with the Pareto fronts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, HTTPException, Response
 
@@ -10,6 +10,7 @@ from leakline.metrics import METRICS, Metric
 from leakline.report import wording
 from leakline.report.wording import Label
 from leakline.result import Result, VariantResult
+from leakline.spike.results import on_spike, speedup_in
 from leakline_api.routes import access, choices
 from leakline_api.routes.access import ProjectName
 from leakline_api.routes.context import Service
@@ -22,6 +23,7 @@ __all__ = ["router"]
 router = APIRouter(include_in_schema=False)
 
 _PARTLY = Label("some tests leak (expected)", "□", "caution")
+_COUNTED = "Speedup in instructions"
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,20 @@ def _metric(axis: str, name: str) -> Metric:
 
 def _chart(result: Result | None, x: Metric, y: Metric) -> dict[str, object]:
     designs, lacking = [], {}
-    for name, variant in (result.variants if result else {}).items():
-        across, up = parts.value(variant, x.name), parts.value(variant, y.name)
+    variants = result.variants if result else {}
+    in_cycles = any(speedup_in(variant.metrics) == "cycles" for variant in variants.values())
+    for name, variant in variants.items():
+        # Speedups in instructions do not share an axis with those in cycles.
+        apart = "speedup" if in_cycles and on_spike(variant) else None
+        across, up = (None if m.name == apart else parts.value(variant, m.name) for m in (x, y))
         if across is None or up is None:
             missing = {each.label: None for each, at in ((x, across), (y, up)) if at is None}
             lacking[name] = (list(missing), _verdict(variant), _reason(variant))
         else:
             designs.append(_Design(name, across, up, _verdict(variant), _is_protected(variant)))
     designs.sort(key=lambda design: (design.x, design.y))
+    if not in_cycles and any(speedup_in(variant.metrics) for variant in variants.values()):
+        x, y = (replace(m, label=_COUNTED) if m.name == "speedup" else m for m in (x, y))
     overall = _front(designs, x, y)
     protected = _front([design for design in designs if design.protected], x, y)
     plot = {

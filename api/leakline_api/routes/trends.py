@@ -90,7 +90,8 @@ def trends_page(
     variants = list(dict.fromkeys(variant)) or timeline.variants
     measures = timeline.measures
     plain = [name for name in measures if name == LEAKAGE or name in METRICS]
-    leading = [name for name in plain if name == LEAKAGE or METRICS[name].headline]
+    first = (LEAKAGE, "instructions") if timeline.counts_instructions else (LEAKAGE,)
+    leading = [name for name in plain if name in first or METRICS[name].headline]
     few = len(variants) <= _FEW_VARIANTS
     metric = metric or (_OVERVIEW if few else next(iter(measures), _OVERVIEW))
     shown = {_ALL: plain, _OVERVIEW: leading}.get(metric, [metric])

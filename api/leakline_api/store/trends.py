@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlalchemy.orm import Session
 
 from leakline.result import Status
+from leakline.spike.results import speedup_in
 from leakline_api.store.models import LeakageRow, MetricRow, Project, Run, VariantRow
 
 __all__ = [
@@ -41,6 +42,10 @@ class Figures:
     metrics: dict[str, float]
     leakage: list[dict[str, Any]]
     """Each has :data:`TEST_FIELDS`."""
+
+    @property
+    def speedup_in(self) -> str | None:
+        return speedup_in(self.metrics)
 
 
 @dataclass(frozen=True)
