@@ -8,7 +8,7 @@ module leakline_tb #(
 
   bit          clk_i = 1'b0;
   bit          rst_ni = 1'b1;
-  logic [37:0] finished;
+  logic [39:0] finished;
 
   always #5 clk_i = !clk_i;
 
@@ -19,6 +19,8 @@ module leakline_tb #(
   prim_dom_and_tb u_dom_and (.clk_i, .rst_ni, .finished_o(finished[4]));
   cryptrisc_unit_tb u_cryptrisc_unit (.clk_i, .rst_ni, .finished_o(finished[5]));
   gf256_unit_tb u_gf256_unit (.clk_i, .finished_o(finished[6]));
+  hac_engine_tb #(.Masked(1'b0)) u_hac_plain (.clk_i, .finished_o(finished[38]));
+  hac_engine_tb #(.Masked(1'b1)) u_hac_masked (.clk_i, .finished_o(finished[39]));
 
   for (genvar order = 1; order <= 31; order++) begin : gen_orders
     if (EveryOrder != 0 || order inside {1, 2, 3, 5, 7, 16}) begin : gen_checked

@@ -42,6 +42,9 @@ module leakline_designs (
   input  logic [65:0]       wishbone_i,
   output logic [2:0][106:0] wishbone_o,
 
+  input  logic [147:0]      hac_i,
+  output logic [207:0]      hac_o,
+
   output logic [1:0][102:0] obi_o,
 
   input  logic [263:0]      pqc_i,
@@ -84,6 +87,8 @@ module leakline_designs (
   leakline_cryptrisc u_cryptrisc (.*);
 
   leakline_gf256 u_gf256 (.*);
+
+  leakline_hac u_hac (.*);
 
   leakline_masked_alu u_masked_alu (.*);
 
