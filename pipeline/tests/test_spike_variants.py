@@ -7,6 +7,7 @@ import pytest
 import yaml
 from pipeline_support import ADDER, DESIGNS, Project, problem
 from rich.console import Console
+from test_performance import VALUES, regions, run
 
 from leakline import DEFAULT_SEED
 from leakline.comparison import compare
@@ -43,7 +44,11 @@ FAULTS = {
     8: ("check", "trapped on an environment call", "spike_cases.c:25"),
     9: ("check", "must call leakline_start() and then leakline_stop(), once", "leakline.h:"),
     10: ("check", "returned 42 from main", ""),
-    11: ("check", 'gives a wrong "sum" by this vector', "got         0x3e9"),
+    11: ("check", 'begins "spin" before', "while it is open"),
+    12: ("check", 'ends "pad" before', "while it is not open"),
+    13: ("check", 'begins "late" before', "and leaves it open"),
+    14: ("check", "returned 7 from main", ""),
+    15: ("check", 'gives a wrong "sum" by this vector', "got         0x3e9"),
 }
 MISTAKES = {
     "broken": ({"plugins": {"x": "broken.cc"}}, "does not compile:\n  broken.cc:1: error: #error"),
@@ -119,7 +124,7 @@ def test_counts_agree_with_a_count_by_hand_and_with_minstret(result):
     assert spin.instructions_range == (4 + 3 * min(rounds), 4 + 3 * max(rounds))
     assert {f.name: f.instructions for f in window.functions} == {"spin": looped, "main": 502}
     assert [(f.name, f.share) for f in pad.functions] == [("main", 1)]
-    assert f"Each count is the mean of {RUNS} runs" in plain.performance.notes[0]
+    assert f"Each count is the mean of {RUNS} runs" in plain.performance.notes[-1]
     assert plain.metrics.keys() == {"code_bytes", "data_bytes"} | {
         f"instructions{part}" for part in ("", "@spin", "@pad")
     }
@@ -139,6 +144,22 @@ def test_cycles_are_neither_budgeted_nor_compared(result):
     assert (timed.status, timed.budgets[0].detail) == ("fail", "it was not measured")
     assert "speedup" not in rtl.metrics
     assert "Instructions cannot be set against cycles" in " ".join(rtl.notes)
+
+
+def test_regions_have_the_calls_and_instructions_that_they_have_on_rtl(project):
+    timed = run(project)
+    firmware = {"sources": ["main.c", "count.S"], "march": "rv32i"}
+    variant = {"spike": {}, "firmware": firmware, "values": VALUES, "check_runs": 4}
+    [counted] = project.evaluate(
+        yaml.safe_dump({"project": "tests", "variants": {"it": variant}})
+    ).variants.values()
+
+    def figures(each):
+        every = [each.performance.window, *regions(each).values()]
+        return [(r.name, r.calls, r.classes) for r in every], each.performance.notes
+
+    assert figures(counted) == figures(timed)
+    assert counted.inputs["firmware"] == timed.inputs["firmware"]
 
 
 @pytest.mark.parametrize("how", FAULTS)

@@ -24,10 +24,20 @@ static void fail(int how) {
   if (how == 7) ((void (*)(void))&sum)();
   if (how == 8) __asm__ volatile("ecall");
   if (how == 9) leakline_start();
+  if (how == 11) __asm__ volatile("call open_spin" : : : "ra");
+  if (how == 12) __asm__ volatile("call close_pad" : : : "ra");
+  if (how == 13) __asm__ volatile("call open_late" : : : "ra");
 }
 
+#define MARKING(name, markers) \
+  __attribute__((used, noinline)) void name(void) { markers; }
+
+MARKING(open_spin, leakline_begin("spin"))
+MARKING(close_pad, leakline_end("pad"))
+MARKING(open_late, leakline_begin("late"); leakline_end("late"); __asm__ volatile("nop"); leakline_begin("late"))
+
 int main(void) {
-  /* Only a vector sets both bytes. */
+  /* None of the seeded inputs has such a mode. */
   const int how = mode[0] == 0xee && mode[1] < 16 ? mode[1] : 0;
   unsigned long before, after, count = rounds, result;
   fail(how);
@@ -49,5 +59,6 @@ int main(void) {
   __asm__ volatile("vsetvli %0, zero, e8, m1, ta, ma\n fmv.d.x ft0, zero" : "=r"(result) : : "ft0");
 #endif
   vlenb = result;
+  if (how == 14) return leakline_random() != leakline_random() ? 7 : 8;
   return how == 10 ? 42 : 0;
 }
