@@ -3,7 +3,6 @@
 
 #include "crypto_sign/ml-dsa-65/clean/api.h"
 #include "leakline.h"
-#include "ring.h"
 #include "seeds.h"
 
 #define MLDSA(name) PQCLEAN_MLDSA65_CLEAN_##name
@@ -19,9 +18,6 @@ static uint8_t verify(size_t size) {
 
 int main(void) {
   size_t size;
-#if VECTOR_NTT
-  ring_prepare();
-#endif
   leakline_start();
   next_random = seed;
   leakline_begin("keygen");

@@ -2,7 +2,6 @@
 
 #include "crypto_kem/ml-kem-768/clean/kem.h"
 #include "leakline.h"
-#include "ring.h"
 #include "seeds.h"
 
 LEAKLINE_VALUE uint8_t seed[64], message[32]; /* FIPS 203's d and z, and m */
@@ -12,9 +11,6 @@ LEAKLINE_VALUE uint8_t ciphertext[KYBER_CIPHERTEXTBYTES];
 LEAKLINE_VALUE uint8_t sent[KYBER_SSBYTES], received[KYBER_SSBYTES], rejected[KYBER_SSBYTES];
 
 int main(void) {
-#if VECTOR_NTT
-  ring_prepare();
-#endif
   leakline_start();
   leakline_begin("keygen");
   PQCLEAN_MLKEM768_CLEAN_crypto_kem_keypair_derand(pk, sk, seed);

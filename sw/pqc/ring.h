@@ -24,9 +24,4 @@
 #define RING_R (0x100000000 / (1 << (32 - RING_BITS)) % RING_Q)
 #endif
 
-#ifndef __ASSEMBLER__
-/* Fills the tables that ring.S reads. */
-void ring_prepare(void);
-#endif
-
 #endif

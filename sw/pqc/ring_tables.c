@@ -22,6 +22,7 @@ static unsigned reversed(unsigned index) {
   return __builtin_bitreverse8(index) >> (8 - RING_LAYERS);
 }
 
+/* For LEAKLINE_BOOT. */
 void ring_prepare(void) {
   coefficient powers[ORDER];
   int64_t power = RING_R;
