@@ -145,6 +145,20 @@ MAIN = """
       return 0;
     }
 """
+CONSTANT_POLYNOMIAL = """
+    #include "leakline.h"
+    LEAKLINE_VALUE int32_t x, y;
+    void PQCLEAN_MLDSA65_CLEAN_invntt_tomont(int32_t *);
+    int main(void) {
+      int32_t values[256];
+      for (int i = 0; i < 256; i++) values[i] = x;
+      leakline_start();
+      PQCLEAN_MLDSA65_CLEAN_invntt_tomont(values);
+      leakline_stop();
+      y = values[0];
+      return 0;
+    }
+"""
 
 
 def on_spike(sources, vlen=256, **firmware):
@@ -214,6 +228,18 @@ def test_the_multiplier_agrees_with_the_plugin_at_the_edges(project):
     y = b"".join(struct.pack("<I", UNITS["mulq"](i % 2, *pair)) for i, pair in enumerate(words))
     stream, steps = (text.replace("ITEMS", str(len(items))) for text in (MULQ_STREAM, MULQ_DRIVE))
     assert_both_give(project, "pqc_mulq", stream, {"steps": yaml.safe_load(steps)}, x, y)
+
+
+def test_the_inverse_transform_of_mldsa_stays_far_from_q(project):
+    """Or a key now and then would differ from the standard's, which few seeds would show."""
+    project.write("main.c", CONSTANT_POLYNOMIAL)
+    defines = {"RING_BITS": 32, "VECTOR_NTT": 1, "VMULQ": 1, "LEAKLINE_BOOT": "ring_prepare"}
+    variant = on_spike(["main.c", "sw/pqc/ring.S", "sw/pqc/ring_tables.c"], defines=defines)
+    q = UNITS["MODULI"][32]
+    variant["values"] = {"x": {"bits": 32}, "y": {"bits": 32}}
+    variant["vectors"] = [{"x": x, "y": y % 2**32} for x, y in ((q - 1, -1), (q // 2, q // 2))]
+    result = evaluate(project, {"it": variant | {"check_runs": 2}})["it"]
+    assert (result.problems, result.outputs_checked > 0) == ([], True)
 
 
 def test_both_units_leak(project):
