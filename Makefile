@@ -14,7 +14,7 @@ EXTENSION := pipeline/leakline/_native.abi3.so
 RUST_SOURCES := $(shell find pipeline/native \( -name target -o -name fuzz \) -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 hac masked_alu opentitan prolead zkne fuzz clean libraries
+.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 hac masked_alu opentitan pqc prolead zkne fuzz clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -60,7 +60,7 @@ bench-dashboard: $(DEV) $(EXTENSION)
 calibration: $(EXTENSION)
 	$(BIN)/python pipeline/studies/calibration.py
 
-cryptrisc gf256 hac: $(EXTENSION)
+cryptrisc gf256 hac pqc: $(EXTENSION)
 	$(BIN)/leakline run hw/$@ --out leakline-out/$@ $(ARGS)
 	$(BIN)/python pipeline/studies/$@.py leakline-out/$@/result.json
 
