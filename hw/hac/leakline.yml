@@ -34,6 +34,7 @@ variants:
     target: engine
     values: {key: {endian: little}, plaintext: {endian: little}, ciphertext: {endian: little}}
     drive: {clock: clk_i, reset: {rst_ni: 0}}
+    ppa: {skip_power: true, skip_fpga: true}
 
   plain${size.suffix}:
     for_each:
@@ -45,6 +46,7 @@ variants:
           other_key: 811e3731b0120a7842781e22b25cddf9
           toggles: 10000000
           glitches: 1000000
+          more: 200000
           attacks:
             cpa:
               kind: cpa
@@ -61,8 +63,9 @@ variants:
           words: 8
           key: 0123456789abcdef123456789abcdef023456789abcdef013456789abcdef012
           other_key: "0000000000000000000000000000000000000000000000000000000000000000"
-          toggles: 1000000
-          glitches: 100000
+          toggles: 100000
+          glitches: 20000
+          more: 20000
           attacks: null
     extends: [".aes${size}", .engine]
     parameters: {Masked: 0}
@@ -164,7 +167,7 @@ variants:
         fixed: {plaintext: [*block, "00000000000000000000000000000000"]}
         constant: {key: "${size.key}"}
         engine: netlist
-        traces: 200000
+        traces: ${size.more}
       no-randomness: &control
         fixed: {plaintext: *zeroing}
         constant: {key: "${size.key}"}
@@ -213,7 +216,7 @@ variants:
       buses: [{protocol: valid-ready, prefix: mem_}]
       trap: {trap_o: 1}
       pc: u_cpu.dbg_insn_addr
-    ppa: {skip_power: true}
+    ppa: {skip_power: true, skip_fpga: true}
 
   ${code}:
     for_each: {code: [bytewise, ttable]}

@@ -29,10 +29,10 @@ def speed(variants: Variants) -> Iterator[Row]:
 
 
 def hardware(variants: Variants) -> Iterator[Row]:
-    yield "", "Area, µm²", "GE", "Flip-flops", "LUTs", "Path, ns"
+    yield "", "Area, µm²", "GE", "Flip-flops", "Path, ns"
     for label, name in SIZES.items():
         metrics = variants[name].metrics
-        counts = (metrics[key] for key in ("area_um2", "area_ge", "flip_flops", "luts"))
+        counts = (metrics[key] for key in ("area_um2", "area_ge", "flip_flops"))
         yield label, *numbers(counts), f"{metrics['critical_path_ns']:.2f}"
 
 
