@@ -17,9 +17,9 @@ from leakline.performance.results import PerformanceResult
 from leakline.project.checkout import Checkout
 from leakline.project.gather import Gatherer
 from leakline.sim.elf import Image
-from leakline.sim.processor import _symbols
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
+from leakline.sim.symbols import symbol_table
 from leakline.sim.values import Layout
 from leakline.spike.build import BuildBench, BuildPlugin
 from leakline.spike.machine import Machine
@@ -97,7 +97,7 @@ class OnSpike:
 
     def _program(self, written: Collection[str], read: Collection[str]) -> Program:
         given, taken = (Layout.of(self._spec.values, n, in_memory=True) for n in (written, read))
-        places = b"".join(_symbols(each, self.image, self._firmware) for each in (given, taken))
+        places = b"".join(symbol_table(it, self.image, self._firmware) for it in (given, taken))
         return Program(b"", places, given, taken, firmware=self.image.tree)
 
     def _spend(self, units: int) -> None:

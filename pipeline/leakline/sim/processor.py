@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from leakline.errors import InputError, suggest
+from leakline.errors import InputError
 from leakline.manifest.schema import Firmware, VariantSpec
 from leakline.sim.buses import connect
 from leakline.sim.elf import Image
 from leakline.sim.program import Program, blob, table, words
+from leakline.sim.symbols import symbol_table
 from leakline.sim.values import Layout
 from leakline.sim.wiring import Wiring
 
@@ -44,7 +45,7 @@ def compile_processor(
         + table(buses)
         + table(traps)
     )
-    driver += _symbols(inputs, image, firmware) + _symbols(outputs, image, firmware)
+    driver += symbol_table(inputs, image, firmware) + symbol_table(outputs, image, firmware)
     driver += blob(image.contents(memory.base, memory.size))
     return Program(
         wiring.encode(),
@@ -56,24 +57,3 @@ def compile_processor(
         firmware=image.tree,
         limit=limit,
     )
-
-
-def _symbols(layout: Layout, image: Image, firmware: Firmware) -> bytes:
-    rows = []
-    for slot in layout.slots:
-        at = ("values", slot.name)
-        if slot.name not in image.symbols:
-            raise InputError(
-                f'has the value "{slot.name}", and its firmware has no such global variable. '
-                f"Declare it with LEAKLINE_VALUE.{suggest(slot.name, image.symbols)}",
-                at,
-            )
-        address, size = image.symbols[slot.name]
-        if size != slot.size:
-            message = f'has "{slot.name}" as {slot.size} bytes, and its firmware has it as {size}.'
-            raise InputError(message, at)
-        if not 0 <= address - firmware.memory.base <= firmware.memory.size - size:
-            raise InputError(f'has "{slot.name}" at {address:#x}, outside the memory.', at)
-        starts = range(0, size, slot.share_bytes)
-        rows += [(address + start, slot.offset + start, slot.share_bytes) for start in starts]
-    return table(rows)
