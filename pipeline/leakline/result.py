@@ -1,8 +1,8 @@
 """What an evaluation found. Its JSON form is the stored and published format."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
 from leakline.errors import EXIT_STATUS, ErrorKind, LeaklineError
 from leakline.performance.results import PerformanceResult
@@ -313,6 +313,8 @@ class Unselected(Stored):
 
 class VariantResult(Stored):
     status: Status
+    on_spike: bool = False
+    """Its firmware ran on Spike: it has instructions in place of cycles, and no leakage or PPA."""
     baseline: str | None = None
     metrics: dict[str, int | float] = {}
     """By the names that :func:`leakline.metrics.find` knows."""
@@ -339,6 +341,14 @@ class VariantResult(Stored):
     definition: dict[str, JsonValue] | None = None
     """The variant's section of the manifest, resolved and normalised, with the ``digests`` of its
     Liberty and SDC files. None if it is faulty."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _infer_spike(cls, given: Any) -> Any:
+        """A result from before ``on_spike`` shows it only in its definition."""
+        definition = given.get("definition") if isinstance(given, dict) else None
+        early = isinstance(definition, dict) and "spike" in definition
+        return {"on_spike": True, **given} if early else given
 
 
 class Result(Stored):

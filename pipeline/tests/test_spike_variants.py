@@ -14,6 +14,7 @@ from leakline.comparison import compare
 from leakline.manifest.schema import Value
 from leakline.report import markdown, plots
 from leakline.report.terminal import print_result
+from leakline.result import VariantResult
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
 from leakline.sim.values import Layout
@@ -192,6 +193,13 @@ def test_reports_say_that_these_are_not_cycles(result):
         "Speedup in instructions, not cycles"
     ]
     assert kept.tools["spike"]
+
+
+def test_a_result_says_which_variants_ran_on_spike_even_if_it_lacks_the_key(result):
+    for name, on_spike in (("plain", True), ("isa", True), ("rtl", False)):
+        stored = result.variants[name].model_dump(mode="json")
+        assert stored.pop("on_spike") is on_spike
+        assert VariantResult.model_validate(stored) == result.variants[name]
 
 
 def test_moving_a_variant_from_rtl_to_spike_is_a_weakening(result):

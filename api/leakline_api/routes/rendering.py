@@ -11,7 +11,6 @@ from markupsafe import Markup
 from leakline import metrics
 from leakline.report import attacks, engines, html, views, wording
 from leakline.report.changes import as_test, modules, tally
-from leakline.spike.results import on_spike
 from leakline_api.routes import access, assets, changes, links, sparklines
 from leakline_api.store.models import Run
 from leakline_api.wording import short
@@ -85,7 +84,6 @@ def _environment() -> Environment:
         render_variant=html.render_variant,
         render_table=html.render_table,
         find_metric=metrics.find,
-        on_spike=on_spike,
         known_metrics=metrics.known,
         moved_modules=modules,
         views=views,

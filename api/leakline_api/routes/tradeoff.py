@@ -10,7 +10,7 @@ from leakline.metrics import METRICS, Metric
 from leakline.report import wording
 from leakline.report.wording import Label
 from leakline.result import Result, VariantResult
-from leakline.spike.results import on_spike, speedup_in
+from leakline.spike.results import speedup_in
 from leakline_api.routes import access, choices
 from leakline_api.routes.access import ProjectName
 from leakline_api.routes.context import Service
@@ -88,7 +88,7 @@ def _chart(result: Result | None, x: Metric, y: Metric) -> dict[str, object]:
     in_cycles = any(speedup_in(variant.metrics) == "cycles" for variant in variants.values())
     for name, variant in variants.items():
         # Speedups in instructions do not share an axis with those in cycles.
-        apart = "speedup" if in_cycles and on_spike(variant) else None
+        apart = "speedup" if in_cycles and variant.on_spike else None
         across, up = (None if m.name == apart else parts.value(variant, m.name) for m in (x, y))
         if across is None or up is None:
             missing = {each.label: None for each, at in ((x, across), (y, up)) if at is None}

@@ -20,7 +20,6 @@ from leakline.comparison.notes import ignored_its_library, notes
 from leakline.comparison.spelling import stem
 from leakline.comparison.standard import lapses, next_standard
 from leakline.result import BudgetResult, Result, Status, VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["compare"]
 
@@ -119,7 +118,7 @@ def _earlier(
     """What each of a variant's budgets is relative to."""
     earlier = {}
     for metric in metrics.known(budget.metric for budget in variant.budgets):
-        if metric.name == "speedup" and base and on_spike(base) != on_spike(variant):
+        if metric.name == "speedup" and base and base.on_spike != variant.on_spike:
             continue
         value = parts.value(base, metric.name) if base else None
         value = last.get(metric.name) if value is None else value

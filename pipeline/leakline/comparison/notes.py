@@ -7,7 +7,6 @@ from leakline.comparison import costs
 from leakline.comparison.model import Standard, VariantComparison
 from leakline.comparison.spelling import stem
 from leakline.result import Result, VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["ignored_its_library", "notes"]
 
@@ -35,7 +34,7 @@ def notes(
     )
     yield from _about(
         "Spike counts instructions, not cycles, and assesses no leakage, area or power: {}.",
-        (name for name, variant in variants if on_spike(variant)),
+        (name for name, variant in variants if variant.on_spike),
     )
     yield from _about(
         "Only selected tests and attacks ran in {}.",

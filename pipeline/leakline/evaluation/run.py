@@ -161,6 +161,7 @@ def _conclude(
     status: Status = "pass" if held and not own.problems else "fail"
     return VariantResult(
         status="error" if any(problem.kind != "check" for problem in own.problems) else status,
+        on_spike=spec.spike is not None,
         baseline=spec.baseline,
         metrics=metrics,
         area=own.area,

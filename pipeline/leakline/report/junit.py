@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from leakline.comparison import Comparison, Objection, VariantComparison
 from leakline.report import area, attacks, changes, views, wording
 from leakline.result import Result, Unselected, VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["junit"]
 
@@ -45,9 +44,9 @@ def _cases(variant: VariantResult, compared: VariantComparison) -> Iterator[tupl
         remarks = [*views.missed_clocks(variant), area.black_boxes(variant)]
         output = " ".join(filter(None, (*remarks, views.left_out(variant))))
         yield "ppa", _Case(output)
-    if on_spike(variant):
+    if variant.on_spike:
         yield "leakage", _Case(wording.ON_SPIKE, skipped=True)
-    for part in () if on_spike(variant) else variant.skipped:
+    for part in () if variant.on_spike else variant.skipped:
         yield part, _Case(wording.SKIPPED[part], skipped=True)
     left = variant.unselected or Unselected()
     for kind, names in ("leakage", left.leakage), ("attack", left.attacks):

@@ -11,7 +11,6 @@ from leakline.metrics import METRICS
 from leakline.report import area, changes, engines, findings, views, wording
 from leakline.report.headline import headline
 from leakline.result import Result
-from leakline.spike.results import on_spike
 
 __all__ = ["summary"]
 
@@ -197,7 +196,7 @@ def _blind_spots(result: Result) -> list[str]:
 
 
 def _variants(result: Result, comparison: Comparison) -> _Section:
-    variants, counted = comparison.variants, any(map(on_spike, result.variants.values()))
+    variants, counted = comparison.variants, any(v.on_spike for v in result.variants.values())
     shown = [
         name
         for name, metric in METRICS.items()

@@ -5,7 +5,6 @@ from leakline.performance.results import Region
 from leakline.report import area, wording
 from leakline.report.tables import Cell, Row, Table
 from leakline.result import VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["classes", "facts", "functions", "mix", "notes", "regions"]
 
@@ -30,7 +29,7 @@ def regions(variant: VariantResult) -> Table | None:
     counted = variant.performance
     if counted is None or not counted.regions:
         return None
-    if on_spike(variant):
+    if variant.on_spike:
         return _counted_regions(variant, counted.window)
     rows = [
         Row(

@@ -7,7 +7,6 @@ from itertools import takewhile
 from leakline.metrics import METRICS
 from leakline.report import attacks, findings
 from leakline.result import T_LIMIT, AttackResult, LeakageResult, Result, VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["Plot", "attack_trace", "comparisons", "growth", "heat_map", "key_rank", "t_trace"]
 
@@ -28,7 +27,7 @@ class Plot:
 
 def comparisons(result: Result) -> list[Plot]:
     """Speedup, area and energy as multiples of each variant's baseline, where there are any."""
-    counted = {name: each for name, each in result.variants.items() if on_spike(each)}
+    counted = {name: each for name, each in result.variants.items() if each.on_spike}
     built = {name: each for name, each in result.variants.items() if name not in counted}
     plots = (
         _bars(built, "speedup", "Speedup", "Higher", lambda speedup: speedup),

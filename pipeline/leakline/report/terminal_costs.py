@@ -9,7 +9,6 @@ from leakline.report import area, changes, performance, views
 from leakline.report.tables import Cell, Table
 from leakline.report.text import STYLES, indented, literal
 from leakline.result import Result, VariantResult
-from leakline.spike.results import on_spike
 
 __all__ = ["costs", "lay_out"]
 
@@ -33,7 +32,7 @@ def costs(result: Result, console: Console) -> Iterator[Text]:
 
 
 def _of_variant(variant: VariantResult, console: Console) -> Iterator[Text]:
-    if variant.performance and on_spike(variant):
+    if variant.performance and variant.on_spike:
         yield from indented("Counted on Spike: these are instructions, not cycles.", console)
     for facts in (performance.facts(variant), area.facts(variant)):
         yield from _flowed([f"{title} {text}" for title, text in facts.items()], console.width)

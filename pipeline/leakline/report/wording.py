@@ -9,7 +9,7 @@ from leakline.errors import ErrorKind, some
 from leakline.metrics import METRICS, Metric, find
 from leakline.report import engines
 from leakline.result import T_LIMIT, BudgetResult, LeakageResult, Result, VariantResult
-from leakline.spike.results import on_spike, speedup_in
+from leakline.spike.results import speedup_in
 
 __all__ = [
     "ON_SPIKE",
@@ -199,11 +199,11 @@ def _inconclusive(test: LeakageResult) -> list[str]:
 def untested(variant: VariantResult) -> str:
     """Stands in for the verdicts of a variant that has none."""
     left_out = "leakage" in variant.skipped or (variant.unselected and variant.unselected.leakage)
-    return "skipped" if left_out and not on_spike(variant) else "not assessed"
+    return "skipped" if left_out and not variant.on_spike else "not assessed"
 
 
 def skipped(variant: VariantResult) -> list[str]:
-    if on_spike(variant):
+    if variant.on_spike:
         return [ON_SPIKE]
     sentences = [SKIPPED[part] for part in variant.skipped]
     if left := variant.unselected:
@@ -224,7 +224,7 @@ def budget_title(budget: BudgetResult) -> str:
 def metrics_shown(result: Result) -> list[Metric]:
     """The headline metrics that any variant has, in their declared order."""
     present = {name for variant in result.variants.values() for name in variant.metrics}
-    counted = {"instructions"} if any(map(on_spike, result.variants.values())) else set()
+    counted = {"instructions"} if any(v.on_spike for v in result.variants.values()) else set()
     shown = (metric for metric in METRICS.values() if metric.headline or metric.name in counted)
     return [metric for metric in shown if metric.name in present]
 

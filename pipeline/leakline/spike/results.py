@@ -1,15 +1,9 @@
-"""Tells the results of Spike from those of RTL."""
+"""Tells Spike's speedups from those of RTL, where only the metrics are at hand."""
 
 from collections.abc import Mapping
 from typing import Literal
 
-from leakline.result import VariantResult
-
-__all__ = ["on_spike", "speedup_in"]
-
-
-def on_spike(variant: VariantResult) -> bool:
-    return "spike" in (variant.definition or {})
+__all__ = ["speedup_in"]
 
 
 def speedup_in(metrics: Mapping[str, float]) -> Literal["cycles", "instructions"] | None:
