@@ -20,7 +20,7 @@ __all__ = ["Answer", "discard", "pin", "receive", "send", "version", "work"]
 
 _T = TypeVar("_T")
 
-_CODE = ("*.py", "[!e]*/**/*.py", "evaluation/*.py", "[!e]*/**/*.tcl", "sim/bench/*")
+_CODE = ("*.py", "[!e]*/**/*.py", "evaluation/*.py", "[!e]*/**/*.tcl", "*/bench/*")
 """All of the package but the example, which only a wheel has there."""
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENOMEM, errno.EMFILE)
 _KILLS = tuple(

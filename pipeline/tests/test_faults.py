@@ -7,12 +7,13 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
 from fault_jobs import Bystander, KilledOnce, Killer, Note, Read, Surroundings
 
-from leakline import Cluster, paths, stores
+from leakline import Cluster, paths, stores, worker
 from leakline.errors import ToolError
 from leakline.slots import Slot, Slots
 from leakline.stages.compile import Compile
@@ -148,6 +149,13 @@ def test_a_worker_of_another_version_is_refused(cache, tmp_path):
         with pytest.raises(ToolError, match=r"the worker at \S+ is refused: it needs leakline"):
             cluster.run(Note("refused"))
         assert cluster.worker_count() == 0
+
+
+def test_a_workers_version_covers_all_code_that_a_job_runs():
+    package = Path(worker.__file__).parent
+    covered = {file for pattern in worker._CODE for file in package.glob(pattern)}
+    code = {file for file in package.rglob("*") if file.suffix in (".py", ".tcl", ".cpp", ".h")}
+    assert code - covered == set()
 
 
 def test_a_free_thread_goes_to_the_project_and_then_the_run_that_has_had_least():
