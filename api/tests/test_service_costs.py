@@ -10,7 +10,7 @@ from cost_support import SIZES, VIEWS, costed, extended
 from test_report_costs import BOXED, MISSED, hostile, words
 from trends_support import History, dashboard
 
-from leakline.metrics import LONGEST_PART
+from leakline.metrics import LONGEST_PART, METRICS
 
 GROWN = SIZES | {"u_cpu.u_alu": 330, "u_cpu.u_alu.u_aes": 50}
 
@@ -86,7 +86,10 @@ def test_csv_columns_keep_their_places_and_the_new_ones_follow(pages):
         "run,commit,branch,committed_at,title,author,current,state,status,variant,variant_status,"
         "cycles,speedup,code_bytes,area_um2,area_overhead_pct,cells,flip_flops,critical_path_ns,"
         "test,verdict,expect,waived,timing_leak,traces,max_t,threshold,other_metrics,instructions,"
+        "time_us,data_bytes,area_ge,luts,fpga_flip_flops,slack_ns,max_mhz,power_mw,internal_mw,"
+        "switching_mw,static_mw,energy_nj,energy_ratio,speedup_in"
     )
+    assert METRICS.keys() <= set(reader.fieldnames)
     *_, last = reader
     assert (last["luts"], last["power_mw"], last["test"]) == ("310", "1.188", "")
     assert json.loads(last["other_metrics"])["slack_ns@slow"] == -1

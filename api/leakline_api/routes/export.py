@@ -26,10 +26,15 @@ _FIRST_METRICS = (
     *("cells", "flip_flops", "critical_path_ns"),
 )
 """Columns keep their places, so every other metric follows the test's."""
-_LATER_METRICS = tuple(name for name in METRICS if name not in _FIRST_METRICS)
+_LATER_COLUMNS = (
+    *("instructions", "time_us", "data_bytes", "area_ge", "luts", "fpga_flip_flops", "slack_ns"),
+    *("max_mhz", "power_mw", "internal_mw", "switching_mw", "static_mw", "energy_nj"),
+    *("energy_ratio", "speedup_in"),
+)
+"""A new metric or other column goes at the end."""
 _HEADER = (
     *("run", *_RUN_COLUMNS, "variant", "variant_status", *_FIRST_METRICS),
-    *("test", *trends.TEST_FIELDS[1:], "other_metrics", *_LATER_METRICS, "speedup_in"),
+    *("test", *trends.TEST_FIELDS[1:], "other_metrics", *_LATER_COLUMNS),
 )
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 """With their full-width forms, which some spreadsheets take for the same."""
@@ -96,8 +101,8 @@ def _rows(point: Point) -> Iterator[list[Any]]:
         values = outcome.metrics
         variant = [*run, _cell(name), outcome.status, *map(values.get, _FIRST_METRICS)]
         others = {metric: values[metric] for metric in ordered(values) if metric not in METRICS}
-        later = [json.dumps(others) if others else None, *map(values.get, _LATER_METRICS)]
-        later.append(outcome.speedup_in)
+        cells = {**values, "speedup_in": outcome.speedup_in}
+        later = [json.dumps(others) if others else None, *map(cells.get, _LATER_COLUMNS)]
         if not outcome.leakage:
             yield [*variant, *[None] * len(trends.TEST_FIELDS), *later]
         for test in outcome.leakage:
