@@ -11,13 +11,17 @@ from test_performance import VALUES, regions, run
 
 from leakline import DEFAULT_SEED
 from leakline.comparison import compare
+from leakline.errors import InputError
 from leakline.manifest.schema import Value
 from leakline.report import markdown, plots
 from leakline.report.terminal import print_result
 from leakline.result import VariantResult
+from leakline.sim.elf import Image
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
 from leakline.sim.values import Layout
+from leakline.spike import buckets
+from leakline.store import Tree
 
 RUNS = 12
 INPUTS = {"rounds": {"bits": 8, "output": False}, "mode": {"bytes": 2, "output": False}}
@@ -59,6 +63,7 @@ MISTAKES = {
     "isa": ({"isa": "rv64gcv_zfoo"}, "which Spike refuses: unsupported extension: zfoo"),
     "vendor": ({"isa": "rv64gcv_xfoo"}, "no plug-in is named xfoo"),
     "short": ({"isa": "rv64gcv_zvl512b"}, "needs at least 512"),
+    "narrow": ({"isa": "rv32gcv"}, 'has the ISA "rv32gcv", and firmware for RV64'),
     "scalar": ({"isa": "rv64gc_zkn"}, "has no vectors"),
 }
 FILES = {
@@ -92,7 +97,7 @@ def result(tmp_path_factory, cluster):
             "baseline": "plain",
             "budgets": {"instructions@pad": 100, "speedup": 2},
         },
-        "timed": {"budgets": {"cycles": 10**9}},
+        "timed": {"spike": {"isa": "rv64gc_v"}, "budgets": {"cycles": 10**9}},
     }
     for how in FAULTS:
         variants[f"fault-{how}"] = {"vectors": [{"rounds": 1, "mode": f"ee{how:02x}", "sum": 0}]}
@@ -175,6 +180,13 @@ def test_a_wrong_plug_in_or_isa_is_bad_input_at_its_line(result, name):
     kind, message = problem(result.variants[name])
     assert (kind, message.partition(":")[0]) == ("input", "leakline.yml")
     assert MISTAKES[name][1] in message
+
+
+def test_the_profile_has_a_bounded_size(result, cluster, monkeypatch):
+    image = Image.read(cluster.store, Tree(result.variants["plain"].inputs["firmware"]))
+    monkeypatch.setattr(buckets, "_MOST_COUNTERS", 20)
+    with pytest.raises(InputError, match="too many functions and regions"):
+        buckets.Buckets.of(image, cluster.store)
 
 
 def test_reports_say_that_these_are_not_cycles(result):

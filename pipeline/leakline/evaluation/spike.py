@@ -59,6 +59,7 @@ class OnSpike:
         if not isinstance(found, Tree):
             found = steps.run("firmware", replace(found, hard_float=True))
         self.image = Image.read(store, found)
+        self._setup.check_width(self.image.xlen)
         self._spend(sum(len(content) for _, content in self.image.segments) // 8)
         read_markers(self.image.markers)
 

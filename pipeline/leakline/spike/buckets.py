@@ -20,6 +20,8 @@ __all__ = ["Buckets"]
 _UNNAMED = "(no function)"
 _LONGEST_NAME = 200
 _MOST_CODE = 4 << 20
+_MOST_COUNTERS = 1 << 23
+"""For the window and all regions. They are summed outside the sandbox and its memory limit."""
 # As Hart::Flow numbers them. A branch that is not taken is like any other instruction.
 _FLOWS = {Flow.JUMP: 1, Flow.TRAP_RETURN: 1, Flow.CALL: 2, Flow.INDIRECT: 3}
 _NO_CODE = 4
@@ -54,6 +56,9 @@ class Buckets:
                 continue
             name = None if found.kind == OVERHEAD else (functions.at(address), CLASSES[found.kind])
             places.append((numbers.setdefault(name, len(numbers)), _FLOWS.get(found.flow, 0)))
+        if len(numbers) * (1 + len(code.regions)) > _MOST_COUNTERS:
+            message = "has firmware with too many functions and regions to profile on Spike."
+            raise InputError(message, ("firmware",))
         markers = sorted(read_markers(image.markers), key=lambda marker: marker.address)
         rows = ((m.address, m.begins, 1 + code.regions.index(m.region)) for m in markers)
         encoded = words(lowest) + table(rows) + table(places)

@@ -10,7 +10,7 @@ from leakline.manifest.spike import Spike
 __all__ = ["Setup"]
 
 _PAGE = 0x1000
-_VECTORS = re.compile(r"^rv\d+[a-uw-y]*v|_zve")
+_VECTORS = re.compile(r"^rv\d+[a-uw-y]*v|_v|zve")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class Setup:
             )
         at = ("spike", "isa") if spike.isa else ("firmware", "march")
         return cls(isa, at, spike.vlen, tuple(spike.plugins), spike.limit, memory.base, memory.size)
+
+    def check_width(self, xlen: int) -> None:
+        """Code for the other width may well run, with other meanings and other counts."""
+        if self.isa.startswith(("rv32", "rv64")) and not self.isa.startswith(f"rv{xlen}"):
+            raise InputError(f'has the ISA "{self.isa}", and firmware for RV{xlen}.', self.isa_at)
 
     @property
     def spike_isa(self) -> str:
