@@ -97,7 +97,7 @@ def result(tmp_path_factory, cluster):
             "baseline": "plain",
             "budgets": {"instructions@pad": 100, "speedup": 2},
         },
-        "timed": {"spike": {"isa": "rv64gc_v"}, "budgets": {"cycles": 10**9}},
+        "timed": {"spike": {"isa": "rv64gc_v"}, "budgets": {"cycles": 10**9, "area_um2": 9}},
     }
     for how in FAULTS:
         variants[f"fault-{how}"] = {"vectors": [{"rounds": 1, "mode": f"ee{how:02x}", "sum": 0}]}
@@ -145,9 +145,12 @@ def test_the_speedup_is_of_instructions_per_operation_on_the_same_inputs(result)
     assert [region.instruction_speedup for region in fast.performance.regions] == [2, 10]
 
 
-def test_cycles_are_neither_budgeted_nor_compared(result):
+def test_cycles_and_area_are_neither_budgeted_nor_compared(result):
     timed, rtl = result.variants["timed"], result.variants["rtl"]
-    assert (timed.status, timed.budgets[0].detail) == ("fail", "it was not measured")
+    assert timed.status == "fail"
+    assert [(budget.state, budget.detail) for budget in timed.budgets] == 2 * [
+        ("broken", "it was not measured, as that needs RTL")
+    ]
     assert "speedup" not in rtl.metrics
     assert "Instructions cannot be set against cycles" in " ".join(rtl.notes)
 

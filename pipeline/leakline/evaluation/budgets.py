@@ -53,9 +53,11 @@ def judge_all(
 ) -> list[BudgetResult]:
     judged = []
     for name, limit in spec.budgets.items():
-        budget = judge(name, limit, values, skipped)
+        budget = judge(name, limit, values, () if spec.spike else skipped)
         if (metric := metrics.find(name)) and budget.state == "broken" and name not in values:
-            budget = budget.model_copy(update={"detail": budget.detail + _hint(metric, found)})
+            needs_rtl = metric.ppa or metric.plain in ("cycles", "time_us")
+            hint = ", as that needs RTL" if spec.spike and needs_rtl else _hint(metric, found)
+            budget = budget.model_copy(update={"detail": budget.detail + hint})
         judged.append(budget)
     return judged
 
