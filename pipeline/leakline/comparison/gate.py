@@ -18,7 +18,7 @@ from leakline.comparison.model import (
 )
 from leakline.comparison.notes import ignored_its_library, notes
 from leakline.comparison.spelling import stem
-from leakline.comparison.standard import lapses, next_standard
+from leakline.comparison.standard import kept_as, lapses, next_standard
 from leakline.result import BudgetResult, Result, Status, VariantResult
 
 __all__ = ["compare"]
@@ -118,13 +118,17 @@ def _earlier(
     """What each of a variant's budgets is relative to."""
     earlier = {}
     for metric in metrics.known(budget.metric for budget in variant.budgets):
-        if metric.name == "speedup" and base and base.on_spike != variant.on_spike:
-            continue
-        value = parts.value(base, metric.name) if base else None
-        value = last.get(metric.name) if value is None else value
+        value = _of_base(base, variant, metric.name)
+        value = last.get(kept_as(metric.name, variant)) if value is None else value
         if value is not None and not (metric.ppa and base and ignored_its_library(base)):
             earlier[metric.name] = value
     return earlier
+
+
+def _of_base(base: VariantResult | None, head: VariantResult | None, metric: str) -> float | None:
+    if base is None or (head and kept_as(metric, head) != kept_as(metric, base)):
+        return None
+    return parts.value(base, metric)
 
 
 def _judge(
@@ -149,11 +153,12 @@ def _judge(
 
 
 def _metrics(base: VariantResult | None, head: VariantResult | None) -> dict[str, MetricChange]:
-    def value(variant: VariantResult | None, name: str) -> float | None:
-        return parts.value(variant, name) if variant else None
+    def change(name: str) -> MetricChange:
+        value = parts.value(head, name) if head else None
+        return MetricChange(base=_of_base(base, head, name), value=value)
 
     names = metrics.ordered(name for side in (base, head) if side for name in side.metrics)
-    return {name: MetricChange(base=value(base, name), value=value(head, name)) for name in names}
+    return {name: change(name) for name in names}
 
 
 def _leakage(base: VariantResult | None, head: VariantResult | None) -> dict[str, LeakageChange]:

@@ -17,7 +17,7 @@ from leakline.errors import some
 from leakline.patterns import matches
 from leakline.result import Result, VariantResult
 
-__all__ = ["lapses", "next_standard"]
+__all__ = ["kept_as", "lapses", "next_standard"]
 
 _NOUNS = {"leakage": "test", "attacks": "attack", "budgets": "budget for", "values": "value"}
 _BOXES = ("black_boxes",)
@@ -89,6 +89,11 @@ def next_standard(
     return Standard(variants=variants, values=_values(standard.values, head, variants))
 
 
+def kept_as(metric: str, variant: VariantResult) -> str:
+    """Its key in :attr:`Standard.values`. Only values of one key may be compared."""
+    return "speedup in instructions" if metric == "speedup" and variant.on_spike else metric
+
+
 def _partial(
     name: str, variant: VariantResult, standard: Standard, accepted: Collection[str]
 ) -> Objection | None:
@@ -102,7 +107,10 @@ def _partial(
 def _values(
     former: Mapping[str, dict[str, int | float]], head: Result, names: Iterable[str]
 ) -> dict[str, dict[str, int | float]]:
-    measured = {name: variant.metrics for name, variant in head.variants.items()}
+    measured = {
+        name: {kept_as(metric, variant): value for metric, value in variant.metrics.items()}
+        for name, variant in head.variants.items()
+    }
     return {name: former.get(name, {}) | measured.get(name, {}) for name in names}
 
 

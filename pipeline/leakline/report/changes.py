@@ -81,9 +81,16 @@ def compared_with(comparison: Comparison, base: str | None) -> str:
     return f"There is no result to compare with{f' ({base})' if base else ''}."
 
 
-def label(metric: str) -> str:
+def label(metric: str, variant: VariantComparison | None = None) -> str:
     known = metrics.find(metric)
-    return known.label if known else metric
+    counted = metric == "speedup" and variant is not None and _counts_instructions(variant)
+    return (known.label if known else metric) + " in instructions" * counted
+
+
+def _counts_instructions(variant: VariantComparison) -> bool:
+    """Whether it has them in place of cycles, as on Spike."""
+    measured = {name for name, moved in variant.metrics.items() if moved.value is not None}
+    return "instructions" in measured and "cycles" not in measured
 
 
 def value(metric: str, number: float | None) -> str:
@@ -121,11 +128,12 @@ def is_leading(metric: str, budgeted: Collection[str] = ()) -> bool:
 
 def leading(variant: VariantComparison) -> dict[str, MetricChange]:
     """Those of them that changed, came or went."""
-    budgeted = {budget.metric for budget in variant.budgets}
+    wanted = {budget.metric for budget in variant.budgets}
+    wanted |= {"instructions"} if _counts_instructions(variant) else set()
     return {
         name: variant.metrics[name]
         for name in metrics.ordered(variant.metrics)
-        if variant.metrics[name].base != variant.metrics[name].value and is_leading(name, budgeted)
+        if variant.metrics[name].base != variant.metrics[name].value and is_leading(name, wanted)
     }
 
 

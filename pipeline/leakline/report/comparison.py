@@ -67,7 +67,7 @@ def _changes(comparison: Comparison) -> Iterator[list[Text]]:
             values = (Text(changes.value(metric, n)) for n in (moved.base, moved.value))
             tone = _TONES.get(moved.direction(metric) or "", "")
             size = Text(changes.change(metric, moved), tone)
-            yield [first, _line(changes.label(metric)), *values, size]
+            yield [first, _line(changes.label(metric, variant)), *values, size]
 
 
 def _details(comparison: Comparison, console: Console) -> Iterator[Text]:

@@ -38,7 +38,11 @@ def junit(result: Result, comparison: Comparison) -> str:
 
 
 def _cases(variant: VariantResult, compared: VariantComparison) -> Iterator[tuple[str, _Case]]:
-    figures = (f"{name}: {changes.value(name, value)}" for name, value in variant.metrics.items())
+    units = {"speedup": " in instructions"} if variant.on_spike else {}
+    figures = (
+        f"{name}: {changes.value(name, value)}{units.get(name, '')}"
+        for name, value in variant.metrics.items()
+    )
     yield "evaluation", _Case("; ".join(figures))
     if variant.area:
         remarks = [*views.missed_clocks(variant), area.black_boxes(variant)]

@@ -132,7 +132,8 @@ def _moved(comparison: Comparison) -> Iterator[list[str]]:
         for metric, moved in changes.leading(variant).items():
             if moved.delta:
                 values = (changes.value(metric, number) for number in (moved.base, moved.value))
-                yield [name, changes.label(metric), *values, changes.change(metric, moved)]
+                label = changes.label(metric, variant)
+                yield [name, label, *values, changes.change(metric, moved)]
 
 
 def _lesser(comparison: Comparison) -> list[str]:
