@@ -1,9 +1,11 @@
 """Variants whose firmware runs on Spike."""
 
 import io
+import json
 import shutil
 
 import pytest
+import spike_support
 import yaml
 from pipeline_support import ADDER, DESIGNS, Project, problem
 from rich.console import Console
@@ -66,7 +68,24 @@ MISTAKES = {
     "narrow": ({"isa": "rv32gcv"}, 'has the ISA "rv32gcv", and firmware for RV64'),
     "scalar": ({"isa": "rv64gc_zkn"}, "has no vectors"),
 }
+# Where the two loops could differ: traps, which do not retire, and instructions that serialise.
+AWKWARD = """\
+li t0, 0x6600; csrs mstatus, t0; la t0, 2f; csrrw t1, mtvec, t0; li t2, 5; j 3f
+.balign 4
+2: csrr t0, mepc; addi t0, t0, 4; csrw mepc, t0; mret
+3: ecall; csrr t0, 0x7ff; fence.i; csrw mscratch, t2; fsflags t2
+vsetvli t0, t2, e8, m1, ta, ma; vadd.vv v1, v2, v3; addi t2, t2, -1; bnez t2, 3b
+csrw mtvec, t1"""
 FILES = {
+    "awkward.c": f"""\
+#include "leakline.h"
+int main(void) {{
+  leakline_start();
+  __asm__ volatile({json.dumps(AWKWARD)} ::: "t0", "t1", "t2");
+  leakline_stop();
+  return 0;
+}}
+""",
     "model.py": MODEL,
     "broken.cc": "#error not yet\n",
     "silent.cc": "",
@@ -105,6 +124,8 @@ def result(tmp_path_factory, cluster):
     variants = {
         n: keys if n == ".it" else {"extends": ".it", **keys} for n, keys in variants.items()
     }
+    awkward = {"sources": ["awkward.c"], "march": "rv64gcv"}
+    variants["awkward"] = {"spike": {}, "firmware": awkward, "check_runs": 2}
     variants["rtl"] = yaml.safe_load(ADDER)["variants"]["sum"] | {"baseline": "plain"}
     text = yaml.safe_dump({"project": "tests", "variants": variants}, sort_keys=False)
     return project.evaluate(text, skip=["ppa", "leakage"])
@@ -118,9 +139,10 @@ def drawn_rounds():
     return list(frames[32 :: program.frame_bytes])
 
 
-def test_counts_agree_with_a_count_by_hand_and_with_minstret(result):
+def test_counts_follow_from_the_firmwares_source(result):
     plain, rounds = result.variants["plain"], drawn_rounds()
-    # The reference also shows that the plug-in's own state starts afresh in each run.
+    # The reference shows what the firmware reads from minstret, and that the plug-in's own state
+    # starts afresh in each run.
     assert (plain.problems, plain.outputs_checked) == ([], RUNS)
     looped = sum(2 + 3 * count for count in rounds) / RUNS
     window, (spin, pad) = plain.performance.window, plain.performance.regions
@@ -134,6 +156,13 @@ def test_counts_agree_with_a_count_by_hand_and_with_minstret(result):
     assert plain.metrics.keys() == {"code_bytes", "data_bytes"} | {
         f"instructions{part}" for part in ("", "@spin", "@pad")
     }
+
+
+def test_counts_agree_with_spikes_own_loop(result, tmp_path):
+    snippet = f"csrr s1, minstret\n{AWKWARD}\ncsrr a0, minstret\nsub a0, a0, s1"
+    [retired] = spike_support.results("rv64gcv", [snippet], tmp_path)
+    assert retired > 50
+    assert result.variants["awkward"].metrics["instructions"] == retired - 1  # The first csrr.
 
 
 def test_the_speedup_is_of_instructions_per_operation_on_the_same_inputs(result):
