@@ -9,6 +9,7 @@ from leakline.metrics import Metric, find, known
 from leakline.report import changes, wording
 from leakline.report.wording import Label
 from leakline.result import T_LIMIT, LeakageResult
+from leakline.spike.results import counts_instructions
 from leakline_api.store import trends
 from leakline_api.store.models import Run
 from leakline_api.store.trends import Figures
@@ -81,7 +82,7 @@ class Timeline:
     def counts_instructions(self) -> bool:
         """Whether a variant has them in place of cycles, as on Spike."""
         every = (each.metrics for run in self.figures.values() for each in run.values())
-        return any("instructions" in metrics and "cycles" not in metrics for metrics in every)
+        return any(map(counts_instructions, every))
 
     def section(self, measure: str, variants: Sequence[str]) -> Section:
         """``measure`` is a metric's name, or :data:`LEAKAGE`."""

@@ -19,6 +19,7 @@ from leakline.errors import some
 from leakline.report import wording
 from leakline.report.tables import Cell, Row, Table
 from leakline.result import LeakageResult
+from leakline.spike.results import counts_instructions
 
 __all__ = [
     "TITLES",
@@ -83,14 +84,14 @@ def compared_with(comparison: Comparison, base: str | None) -> str:
 
 def label(metric: str, variant: VariantComparison | None = None) -> str:
     known = metrics.find(metric)
-    counted = metric == "speedup" and variant is not None and _counts_instructions(variant)
+    counted = metric == "speedup" and variant is not None and _is_counted(variant)
     return (known.label if known else metric) + " in instructions" * counted
 
 
-def _counts_instructions(variant: VariantComparison) -> bool:
-    """Whether it has them in place of cycles, as on Spike."""
-    measured = {name for name, moved in variant.metrics.items() if moved.value is not None}
-    return "instructions" in measured and "cycles" not in measured
+def _is_counted(variant: VariantComparison) -> bool:
+    return counts_instructions(
+        [name for name, it in variant.metrics.items() if it.value is not None]
+    )
 
 
 def value(metric: str, number: float | None) -> str:
@@ -129,7 +130,7 @@ def is_leading(metric: str, budgeted: Collection[str] = ()) -> bool:
 def leading(variant: VariantComparison) -> dict[str, MetricChange]:
     """Those of them that changed, came or went."""
     wanted = {budget.metric for budget in variant.budgets}
-    wanted |= {"instructions"} if _counts_instructions(variant) else set()
+    wanted |= {"instructions"} if _is_counted(variant) else set()
     return {
         name: variant.metrics[name]
         for name in metrics.ordered(variant.metrics)
