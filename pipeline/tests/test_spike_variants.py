@@ -273,3 +273,9 @@ def test_keys_that_do_not_go_with_spike_are_refused(load, keys, words):
     variant = {key: value for key, value in (PLAIN | keys).items() if value is not None}
     loaded = load(yaml.safe_dump({"project": "tests", "variants": {"it": variant}}))
     assert words in str(loaded.variants["it"])
+
+
+def test_the_limit_may_need_more_than_32_bits(load):
+    described = "{spike: {limit: 5e9}, firmware: {sources: main.c, march: rv64gc}}"
+    [variant] = load(f"project: it\nvariants: {{long: {described}}}").variants.values()
+    assert variant.spec.spike.limit == 5_000_000_000

@@ -12,6 +12,7 @@ __all__ = [
     "NAME",
     "Count",
     "Identifier",
+    "LargeCount",
     "Name",
     "Natural",
     "Parent",
@@ -43,11 +44,11 @@ def listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _integer(least: int) -> PlainValidator:
+def _integer(least: int, most: int = 2**32 - 1) -> PlainValidator:
     def validate(value: object) -> int:
         number = parse_integer(value) if isinstance(value, str) else None
-        if number is None or not least <= number < 1 << 32:
-            raise ValueError(f"expected a whole number from {least} to 4294967295, got {value!r}")
+        if number is None or not least <= number <= most:
+            raise ValueError(f"expected a whole number from {least} to {most}, got {value!r}")
         return number
 
     return PlainValidator(validate, json_schema_input_type=int | str)
@@ -84,6 +85,7 @@ def _parameter(value: object) -> object:
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 
 Count = Annotated[int, _integer(1)]
+LargeCount = Annotated[int, _integer(1, 10**15)]
 Natural = Annotated[int, _integer(0)]
 Scalar = Annotated[str, _ANY_SCALAR]
 VerilogLiteral = Annotated[str, BeforeValidator(_parameter), _ANY_SCALAR]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from leakline.manifest.scalars import Count, Identifier, Name, listed
+from leakline.manifest.scalars import Count, Identifier, LargeCount, Name, listed
 from leakline.manifest.section import Section
 
 __all__ = ["Spike"]
@@ -30,5 +30,5 @@ class Spike(Section):
     """Bits in a vector register. By default the fewest that the ISA allows."""
     plugins: Annotated[dict[Identifier, _Files], Field(max_length=16)] = {}
     """By the name that each gives to ``REGISTER_EXTENSION``, its C++ sources and headers."""
-    limit: Annotated[Count, Field(le=10**15)] = 1_000_000_000
+    limit: LargeCount = 1_000_000_000
     """The most instructions in one run."""
