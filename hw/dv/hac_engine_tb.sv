@@ -196,6 +196,8 @@ module hac_engine_tb
     step_t                  step;
     int                     due, cycles, encryptions, slot;
     word_t [Shares-1:0][7:0] before_use;
+    word_t                  last_mask;
+    bit                     loaded;
 
     add_named_cases();
     add_random_cases();
@@ -238,8 +240,14 @@ module hac_engine_tb
         slot       = step.argument % (1 << SlotBits);
         before_use = store[slot];
       end
+      loaded = step.op == OpLoad && status_o == Ok;
       @(negedge clk_i);
       valid_i = 1'b0;
+      if (Masked && loaded) begin
+        automatic word_t mask = store[step.argument%(1<<SlotBits)][0][0] ^ data_i[0];
+        if (mask == '0 || mask == last_mask) $fatal(1, "a loaded word got no fresh mask");
+        last_mask = mask;
+      end
     end
     if (encryptions < 20) $fatal(1, "only %0d encryptions were checked", encryptions);
     finished_o = 1'b1;

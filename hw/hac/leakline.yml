@@ -178,6 +178,57 @@ variants:
         expect: leak
       no-entropy: {<<: *control, traces: 100000, scope: null, randomness: on, hold: {entropy_i: 0}}
 
+  # All four slots in use. The key is in the last, and serves before and after another.
+  masked-reuse:
+    extends: masked
+    baseline: null
+    values: {other: {bytes: 16, shares: 2, random: true}}
+    drive:
+      steps:
+        - repeat: 4
+          steps: [set: {valid_i: 1, op_i: 1, argument_i: 128}]
+        - repeat: 12
+          steps:
+            - set:
+                op_i: 2
+                argument_i: 16 + i // 4
+                data_i[31:0]: other.0[32*(i%4)+31:32*(i%4)]
+                data_i[63:32]: other.1[32*(i%4)+31:32*(i%4)]
+        - repeat: 4
+          steps:
+            - set:
+                op_i: 2
+                argument_i: 0x13
+                data_i[31:0]: key.0[32*i+31:32*i]
+                data_i[63:32]: key.1[32*i+31:32*i]
+        - repeat: 3
+          steps:
+            - repeat: 4
+              steps:
+                - set:
+                    op_i: 4
+                    argument_i: i
+                    data_i[31:0]: plaintext.0[32*i+31:32*i]
+                    data_i[63:32]: plaintext.1[32*i+31:32*i]
+            - set: {op_i: 5, argument_i: 19 - i % 2, data_i: 0}
+            - set: {op_i: 6, argument_i: 0}
+            - wait: {ready_o: 1}
+        - repeat: 4
+          steps:
+            - set: {op_i: 6, argument_i: i}
+            - read:
+                data_o[31:0]: ciphertext.0[32*i+31:32*i]
+                data_o[63:32]: ciphertext.1[32*i+31:32*i]
+        - set: {valid_i: 0}
+    leakage:
+      plaintext-toggles: {traces: 200000}
+      key-toggles: {traces: 200000}
+      plaintext-glitches: {traces: 20000}
+      key-glitches: {traces: 20000}
+      more-plaintexts: null
+      no-randomness: null
+      no-entropy: null
+
   # One S-box with its fresh bits as a port, on two bytes in a row.
   sbox:
     core: leakline:hw:hac
@@ -198,7 +249,7 @@ variants:
             - cycles: 1
             - read: {"data_o[7:0]": "y.0[i]", "data_o[15:8]": "y.1[i]"}
         - cycles: 1
-    reference: reference.py:sbox
+    reference: ../gf256/reference.py:sbox
     check_runs: 2000
     leakage:
       probing: {fixed: {x: ["0000", "00ff", "5301"]}, model: probing, traces: 1000000}

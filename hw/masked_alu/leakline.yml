@@ -134,7 +134,7 @@ variants:
     values:
       x: {bytes: 16, shares: 2, output: false}
       y: {bytes: 16, output: true}
-    reference: reference.py:sub_bytes
+    reference: ../gf256/reference.py:sbox
     leakage:
       first-order: &layer
         fixed: {x: [00000000000000000000000000000000, da39a3ee5e6b4b0d3255bfef95601890]}

@@ -15,22 +15,8 @@ def one_slice(a: int, b: int, op: int) -> int:
     return {0b111: a & b, 0b110: a | b, 0b001: a ^ 1}.get(op, a ^ b)
 
 
-def sub_bytes(x: bytes) -> bytes:
-    return bytes(map(_aes_sbox, x))
-
-
 def ascon(states: bytes) -> bytes:
     return b"".join(_permute(states[at : at + 40]) for at in range(0, len(states), 40))
-
-
-def _aes_sbox(x: int) -> int:
-    """3 generates the field, so the inverse of its n-th power is its (255 - n)-th."""
-    powers = [1]
-    while len(powers) < 255:
-        powers.append(powers[-1] ^ powers[-1] << 1 ^ (powers[-1] >> 7) * 0x11B)
-    inverse = powers[-powers.index(x)] if x else 0
-    spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4
-    return spread & 0xFF ^ spread >> 8 ^ 0x63
 
 
 def _permute(state: bytes) -> bytes:

@@ -102,7 +102,7 @@ variants:
 
   # The short hashes without the sponge, as the slides propose, and software that does the same.
   slhdsa-${isa}-templates:
-    for_each: {isa: [gc, keccak]}
+    for_each: {isa: [gc, vector, keccak]}
     extends: slhdsa-${isa}
     baseline: slhdsa-gc
     firmware: {defines: {TEMPLATES: 1}}

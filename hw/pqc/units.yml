@@ -40,5 +40,10 @@ variants:
     reference: unit_reference.py:mulq
     check_runs: 10000
     leakage:  # A secret coefficient times a root of unity, as in the first layer of a transform
-      mlkem: {fixed: {a: 0x0001ffff}, constant: {sew32: 0, b: 0x06c106c1}, traces: 10000, expect: leak}
-      mldsa: {fixed: {a: 1}, constant: {sew32: 1, b: 4808194}, traces: 10000, expect: leak}
+      mlkem: &product
+        fixed: {a: 0x0001ffff}
+        constant: {sew32: 0, b: 0x06c106c1}
+        scope: "*.u_narrow"  # As the ports would leak first
+        traces: 10000
+        expect: leak
+      mldsa: {<<: *product, fixed: {a: 1}, constant: {sew32: 1, b: 4808194}, scope: u_wide}

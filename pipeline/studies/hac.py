@@ -13,7 +13,7 @@ SIZES = {
     "PicoRV32": "ttable",
     "PicoRV32 with the masked engine": "firmware",
 }
-ASSESSED = "plain", "plain-256", "masked", "masked-256", "sbox", "firmware-life"
+ASSESSED = "plain", "plain-256", "masked", "masked-256", "masked-reuse", "sbox", "firmware-life"
 
 
 def speed(variants: Variants) -> Iterator[Row]:

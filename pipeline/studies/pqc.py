@@ -79,11 +79,12 @@ def keccak_share(variants: Variants) -> Iterator[Row]:
 
 
 def hash_based(variants: Variants) -> Iterator[Row]:
-    steps = "gc", "keccak", "gc-templates", "keccak-templates"
-    yield "", *(f"`{step}`" for step in steps[:2]), "Gain", *(f"`{s}`" for s in steps[2:]), "Gain"
-    for name in "keygen", "sign", "verify":
-        each = [total(variants, f"slhdsa-{step}", name) for step in steps]
-        yield name, *numbers(each[:2]), times(*each[:2]), *numbers(each[2:]), times(*each[2:])
+    steps = "gc", "vector", "keccak"
+    yield "", *(f"`{step}`" for step in steps), "Over `gc`", "Over `vector`"
+    for suffix, label in ("", ""), ("-templates", ", templates"):
+        for name in "keygen", "sign", "verify":
+            each = [total(variants, f"slhdsa-{step}{suffix}", name) for step in steps]
+            yield name + label, *numbers(each), *(times(slower, each[-1]) for slower in each[:2])
 
 
 def transforms(variants: Variants) -> Iterator[Row]:

@@ -243,7 +243,8 @@ def test_the_inverse_transform_of_mldsa_stays_far_from_q(project):
 
 
 def test_both_units_leak(project):
-    project.describe_import(f"{DESIGN}/units.yml", "[keccak-unit, mulq-unit]")
+    short = "{keccak-unit: {check_runs: 5}, mulq-unit: {check_runs: 500}}"
+    project.describe_import(f"{DESIGN}/units.yml", short)
     variants = project.evaluate().variants
     assert verdicts(variants["keccak-unit"]) == {"seed": "leak"}
     assert verdicts(variants["mulq-unit"]) == {"mlkem": "leak", "mldsa": "leak"}

@@ -46,7 +46,8 @@ HAC_INTRINSIC void hac_seed(void) { __asm__ volatile(HAC_INSN(0, "x0, x0, x0"));
 /* hac_create(bits) gives the handle of an empty key. */
 HAC_COMMAND(hac_create, 1)
 
-/* hac_load(handle, share0, share1) adds the key's next four bytes. */
+/* hac_load(handle, share0, share1) adds the key's next four bytes. Until the key is complete, other
+ * software could finish it with known bytes and so find those that are there. */
 HAC_SEND(hac_load, 2)
 
 /* hac_erase(handle) */
