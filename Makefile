@@ -68,7 +68,7 @@ masked_alu: libraries
 	$(INSTALL) matplotlib
 	$(FUSESOC) run --target sim leakline --EveryOrder=1
 	$(BIN)/leakline run hw/$@ --out leakline-out/$@ $(ARGS)
-	$(BIN)/leakline run hw/$@ --out leakline-out/$@-orders -v dh \
+	$(BIN)/leakline run hw/$@ --out leakline-out/$@-orders -v dh --skip ppa \
 		-p Order+firmware.defines.ORDER=1..31
 	$(BIN)/python pipeline/studies/$@.py leakline-out/$@/result.json leakline-out/$@-orders/result.json
 

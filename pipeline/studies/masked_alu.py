@@ -142,7 +142,7 @@ def plot(variants: Variants) -> None:
 
     for metric, title in SIZES.items():
         axes = panels[metric]
-        ratios = {d: v.metrics[metric] / plain.metrics[metric] for d, v in swept.items()}
+        ratios = {d: variants[f"dh{d}"].metrics[metric] / plain.metrics[metric] for d in ORDERS}
         _points(axes, ratios, "o-", label="Masked ALU", **OURS)
         if metric in PAPER_RATIOS:
             _points(axes, PAPER_RATIOS[metric], "D", label="The paper", **THEIRS)
@@ -153,7 +153,7 @@ def plot(variants: Variants) -> None:
     for axes in panels.values():
         axes.set(xlabel="Order", xticks=[1, 3, 7, 15, 23, 31])
         axes.grid(alpha=0.3)
-        axes.legend(loc="upper left")
+        axes.legend(loc=(0.3, 0.12) if axes is cycles else "upper left")
     figure.savefig(PLOT, dpi=100)
 
 
