@@ -42,8 +42,10 @@ test: lint
 	$(CARGO) test --locked
 	$(BIN)/pytest -m "not (designs or containers or peers)" --numprocesses=2 --dist=loadgroup $(ARGS)
 
-test-designs: $(DEV) sim
-	$(BIN)/pytest -m designs $(ARGS)
+# The test benches take one core, which the designs often leave idle.
+test-designs: $(DEV) libraries
+	($(FUSESOC) run --target sim leakline) & benches=$$!; \
+		$(BIN)/pytest -m designs $(ARGS); status=$$?; wait $$benches && exit $$status
 
 test-containers: $(DEV) $(EXTENSION)
 	$(BIN)/pytest -m containers $(ARGS)
