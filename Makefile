@@ -14,7 +14,7 @@ EXTENSION := pipeline/leakline/_native.abi3.so
 RUST_SOURCES := $(shell find pipeline/native \( -name target -o -name fuzz \) -prune -o -type f -print)
 DEV := .venv/dev-installed
 
-.PHONY: run serve lint sim synth test test-designs test-containers test-peers bench bench-dashboard calibration cryptrisc gf256 hac masked_alu opentitan pqc prolead zkne fuzz clean libraries
+.PHONY: run serve lint sim synth test test-designs test-containers test-installs test-long test-peers bench bench-dashboard calibration cryptrisc gf256 hac masked_alu opentitan pqc prolead zkne fuzz clean libraries
 .NOTPARALLEL:
 
 run: $(EXTENSION)
@@ -40,15 +40,22 @@ sim synth: libraries
 test: lint
 	$(BIN)/python -m compileall -q api/leakline_api pipeline/leakline
 	$(CARGO) test --locked
-	$(BIN)/pytest -m "not (designs or containers or peers)" --numprocesses=2 --dist=loadgroup $(ARGS)
+	$(BIN)/pytest -m "not (designs or containers or installs or long or peers)" \
+		--numprocesses=2 --dist=loadgroup --no-loadscope-reorder $(ARGS)
 
 # The test benches take one core, which the designs often leave idle.
 test-designs: $(DEV) libraries
 	($(FUSESOC) run --target sim leakline) & benches=$$!; \
-		$(BIN)/pytest -m designs $(ARGS); status=$$?; wait $$benches && exit $$status
+		$(BIN)/pytest -m "designs and not long" $(ARGS); status=$$?; wait $$benches && exit $$status
 
 test-containers: $(DEV) $(EXTENSION)
 	$(BIN)/pytest -m containers $(ARGS)
+
+test-installs: $(DEV) $(EXTENSION)
+	$(BIN)/pytest -m installs -rP --show-capture=stdout $(ARGS)
+
+test-long: $(DEV) libraries
+	$(BIN)/pytest -m long $(ARGS)
 
 test-peers: $(DEV) $(EXTENSION)
 	$(BIN)/pytest -m peers -rP --show-capture=stdout $(ARGS)

@@ -30,14 +30,16 @@ RUN --mount=type=secret,id=ca_bundle --mount=type=secret,id=pip_config \
     cd /tmp/installer && with-indexes pip install --no-cache-dir -r list.txt -c constraints.txt
 # The toolchain's installer, and only the modules that it imports.
 COPY pipeline/leakline/errors.py pipeline/leakline/paths.py pipeline/leakline/progress.py \
-    pipeline/leakline/store.py pipeline/leakline/usage.py /tmp/installer/leakline/
+    pipeline/leakline/store.py pipeline/leakline/usage.py pipeline/leakline/disks.py \
+    /tmp/installer/leakline/
 COPY pipeline/leakline/tools/conda.py pipeline/leakline/tools/conda_main.py \
     pipeline/leakline/tools/download.py pipeline/leakline/tools/installation.py \
     pipeline/leakline/tools/opensta.py pipeline/leakline/tools/pypi.py \
     pipeline/leakline/tools/runner.py pipeline/leakline/tools/toolchain.py \
     pipeline/leakline/tools/confinement.py pipeline/leakline/tools/sandbox.py \
     pipeline/leakline/tools/capacity.py pipeline/leakline/tools/spike.py \
-    /tmp/installer/leakline/tools/
+    pipeline/leakline/tools/space.py pipeline/leakline/tools/debian.py \
+    pipeline/leakline/tools/ghdl.py /tmp/installer/leakline/tools/
 RUN --mount=type=secret,id=ca_bundle --mount=type=secret,id=pip_config \
     --mount=type=secret,id=index_env \
     cd /tmp/installer \

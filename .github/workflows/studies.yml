@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [calibration, cryptrisc, gf256, hac, masked_alu, opentitan, pqc, zkne, test-peers, bench, bench-dashboard, fuzz]
+        target: [calibration, cryptrisc, gf256, hac, masked_alu, opentitan, pqc, zkne, test-long, test-peers, bench, bench-dashboard, fuzz]
     steps:
       - uses: actions/checkout@v6
         with:

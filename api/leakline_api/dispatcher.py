@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
@@ -20,7 +20,6 @@ from leakline_api.execution import Execution
 from leakline_api.settings import Settings
 from leakline_api.store import logs
 from leakline_api.store.database import Database, is_outage
-from leakline_api.store.models import LogLine
 
 __all__ = ["Dispatcher"]
 
@@ -195,8 +194,7 @@ class Dispatcher:
         if not queue.renew(session, claim, journal.progress()):
             return False
         # Only the database knows what it has: a commit may succeed and go unacknowledged.
-        numbers = select(func.max(LogLine.number)).where(LogLine.run_id == claim.run_id)
-        last = session.scalar(numbers) or 0
+        last = logs.length(session, claim.run_id)
         journal.stored(0 if held.logged is None else max(0, last - held.logged))
         held.logged = last
         logs.append(session, claim.run_id, journal.unstored())

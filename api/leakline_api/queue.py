@@ -36,7 +36,6 @@ __all__ = [
     "SUSPECT_LAPSES",
     "Claim",
     "Waiting",
-    "claim",
     "fail",
     "finish",
     "has_orphans",
@@ -76,12 +75,6 @@ class Waiting:
     displaced: bool = False
     lapses: int = 0
     claimed_at: datetime | None = None
-
-
-def claim(session: Session, lease: timedelta = LEASE) -> Claim | None:
-    """Take the oldest run that waits, if any does."""
-    reclaim(session)
-    return take(session, lease=lease)
 
 
 def take(

@@ -10,7 +10,6 @@ from leakline.tools.git import Confinement
 from leakline_api.github import credentials
 from leakline_api.settings import Settings
 from leakline_api.store.models import Project, Run
-from leakline_api.submission import is_allowed
 
 __all__ = ["authorization", "check", "confinement", "folder", "library_policy"]
 
@@ -24,7 +23,7 @@ def check(
         return
     if any(addresses.is_below(address, prefix) for prefix in settings.repositories):
         return
-    if by_administrator and is_allowed(address, ()):
+    if by_administrator and addresses.is_below(address, "https://"):
         return
     if addresses.parse(address) is None:  # Not shown, as it may hold a password.
         raise InputError(
@@ -53,7 +52,7 @@ def confinement(settings: Settings) -> Confinement:
 
 def folder(settings: Settings, run: Run) -> Path:
     """The project's mirrors and git libraries, which are pruned and deleted together."""
-    return settings.data / "repositories" / str(run.project_id)
+    return settings.mirrors / str(run.project_id)
 
 
 def library_policy(settings: Settings, run: Run) -> GitPolicy:
@@ -72,7 +71,7 @@ def _is_ours(settings: Settings, address: str) -> bool:
     if parsed is None or parsed.scheme != "file":
         return False
     path = Path(os.path.realpath(Path("/", *parsed.path)))
-    ours = (settings.data / "repositories", settings.scratch, paths.cache_dir())
+    ours = (settings.mirrors, settings.scratch, paths.cache_dir())
     return any(path.is_relative_to(os.path.realpath(each)) for each in ours)
 
 

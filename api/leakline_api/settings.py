@@ -60,3 +60,8 @@ class Settings:
     def scratch(self) -> Path:
         """Where archives are unpacked. Emptied at each start."""
         return self.data / "unpacked-archives"
+
+    @property
+    def mirrors(self) -> Path:
+        """Has a folder for each project, with its repositories and git libraries."""
+        return self.data / "repositories"

@@ -1,7 +1,6 @@
 """What may be asked of the service."""
 
 import re
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
@@ -16,7 +15,6 @@ from pydantic import (
     model_validator,
 )
 
-from leakline import addresses
 from leakline.errors import InputError
 from leakline.manifest import sweep
 
@@ -28,7 +26,6 @@ __all__ = [
     "ProjectSettings",
     "RepositorySubmission",
     "Submission",
-    "is_allowed",
     "is_hash",
 ]
 
@@ -161,9 +158,6 @@ class RepositorySubmission(Submission):
             raise ValueError("expected a full commit hash, as `git rev-parse HEAD` prints it")
         return commit.lower()
 
-    def is_allowed(self, prefixes: Iterable[str]) -> bool:
-        return is_allowed(self.repository, prefixes)
-
 
 class ProjectSettings(_Request):
     """What is left out stays as it is."""
@@ -193,11 +187,6 @@ class ProjectSettings(_Request):
             object.__setattr__(self, "github", found[1])
             self.model_fields_set.add("github")
         return self
-
-
-def is_allowed(repository: str, prefixes: Iterable[str]) -> bool:
-    """Whether the repository is at an https address, or at or below one of ``prefixes``."""
-    return any(addresses.is_below(repository, prefix) for prefix in ("https://", *prefixes))
 
 
 def is_hash(commit: str | None) -> bool:

@@ -46,7 +46,7 @@ class Team:
         masked = variant(*tests, definition=definition, cycles=9, area_um2=70)
         result = Result(project=self.mark, seed=1, variants={"masked": masked, self.mark: masked})
         with self.store.begin() as session:
-            while (held := queue.claim(session)).run_id != run:
+            while (held := queue.take(session)).run_id != run:
                 pass
             lineage.link(session, run, None)
             queue.finish(session, held, result)

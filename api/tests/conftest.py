@@ -1,12 +1,10 @@
 import os
 import shutil
-import uuid
 
 import pytest
 from github_support import GITHUB_TOKEN, local_github
 from playwright.sync_api import sync_playwright
-from service_support import DESIGN, Client, serving, tar_of
-from sqlalchemy import create_engine, text
+from service_support import DESIGN, Client, new_database, serving, tar_of
 
 from leakline_api import postgres
 from leakline_api.store.database import connect
@@ -23,12 +21,7 @@ def postgres_url(tmp_path_factory):
 @pytest.fixture
 def database_url(postgres_url):
     """Of an empty database."""
-    name = f"test_{uuid.uuid4().hex}"
-    engine = create_engine(postgres_url, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-    engine.dispose()
-    return postgres_url.set(database=name)
+    return new_database(postgres_url)
 
 
 @pytest.fixture

@@ -10,11 +10,13 @@ import subprocess
 import sys
 import tarfile
 import time
+import uuid
 import zipfile
 from pathlib import Path
 
 import httpx
 import psutil
+from sqlalchemy import NullPool, create_engine, text
 
 from leakline import Cluster
 from leakline_api import web
@@ -88,12 +90,22 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def new_database(server_url):
+    """The address of an empty database on that server."""
+    name = f"test_{uuid.uuid4().hex}"
+    engine = create_engine(server_url, isolation_level="AUTOCOMMIT", poolclass=NullPool)
+    with engine.connect() as connection:
+        connection.execute(text(f"CREATE DATABASE {name}"))
+    return server_url.set(database=name)
+
+
 def until(look, what, seconds=300):
     """The first true value that ``look`` returns. The limit only keeps a hang from lasting."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (seen := look()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.2)
+        time.sleep(pause)
+        pause = min(2 * pause, 0.2)
     return seen
 
 

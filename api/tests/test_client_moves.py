@@ -121,3 +121,10 @@ def test_a_weaker_manifest_that_waited_in_the_base_does_not_take_over(origin):
     assert base_of(origin, base_manifest=NEW) == (base, None)
     origin.commit()
     assert base_of(origin, base_manifest=OLD) == (deleted, None)
+
+
+def test_a_manifest_that_only_a_run_can_read_is_followed_too(origin):
+    saved = origin.commit({OLD: None, "hw/first.yml": b"# M\xfcller\n" + MANIFEST})
+    origin.commit({"hw/first.yml": None, "hw/leakline.yaml": UNTESTED})
+    assert subject_of(origin, "hw").manifest == "hw/leakline.yaml"
+    assert base_of(origin, "hw") == (saved, "hw/first.yml")

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from service_support import DESIGN, Client, free_port, serving, tar_of
-from sqlalchemy import create_engine, text
+from service_support import DESIGN, Client, free_port, new_database, serving, tar_of
 
 from leakline.comparison import compare, next_standard
 from leakline.progress import Line
@@ -97,11 +96,7 @@ class Stage:
 
 @pytest.fixture(scope="module")
 def stage(postgres_url, tmp_path_factory):
-    engine = create_engine(postgres_url, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.execute(text("CREATE DATABASE dashboard"))
-    engine.dispose()
-    url = postgres_url.set(database="dashboard")
+    url = new_database(postgres_url)
     with (
         connect(url) as database,
         serving(
@@ -143,6 +138,14 @@ def test_a_cell_says_what_changed():
         "new": ["added"],
         "gone": ["removed"],
     }
+
+
+def test_every_point_of_a_sweep_says_why_it_fails():
+    points = ("a[Width=4]", "a[Width=8]")
+    base = result(**dict.fromkeys(points, variant()))
+    head = result(**dict.fromkeys(points, variant() | {"metrics": {"cycles": 3}}))
+    assert [each.status for each in compare(head, base).variants.values()] == ["fail", "fail"]
+    assert notes(head, base) == {point: ["metric missing"] for point in points}
 
 
 def test_deleting_the_test_of_a_leak_does_not_mend_it():

@@ -89,7 +89,7 @@ class Team:
 
     def step(self):
         with self.database.begin() as session:
-            if (held := queue.claim(session)) is None:
+            if (held := queue.take(session)) is None:
                 return False
             run = session.get_one(Run, held.run_id)
             former = lineage.former_head(session, run)
@@ -412,7 +412,7 @@ def test_a_weaker_manifest_that_waited_in_the_base_drops_no_test(team, finished)
     team.finish(hook(team.commit()))
     hook(fork := team.commit(BOTH))
     with team.database.begin() as session:
-        held, projects.find(session, "aes").manifest = queue.claim(session), "new.yml"
+        held, projects.find(session, "aes").manifest = queue.take(session), "new.yml"
     team.outcomes[fork] = SOUND  # At the new path.
     team.git("switch", "--create", "topic")
     weak, whole = (hook(team.commit(x), "topic", manifest="new.yml") for x in (SOUND, BOTH))
@@ -455,7 +455,7 @@ def test_cancelling_ends_a_fetch_from_a_server_that_says_nothing(team):
         asked = RepositorySubmission(repository=address, commit="a" * 40)
         with team.database.begin() as session:
             runs.add_repository(session, "aes", asked)
-            held = queue.claim(session)
+            held = queue.take(session)
         settings = Settings(team.settings.data, repositories=(address,))
         execution = Execution(held, team.database, None, settings)
         execution.start()

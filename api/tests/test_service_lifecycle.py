@@ -156,8 +156,8 @@ def test_the_example_is_submitted_once(database, tmp_path):
         (run,) = session.scalars(select(Run))
         blobs.load(session, run.archive, workspace.file)
         assert (workspace.unpack(run.manifest, ArchiveLimits()).root / run.manifest).is_file()
-        assert queue.claim(session).run_id == run.id
-        assert queue.claim(session) is None
+        assert queue.take(session).run_id == run.id
+        assert queue.take(session) is None
 
 
 def test_registering_the_commands_imports_nothing_heavy():

@@ -1,10 +1,14 @@
+import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from service_support import DESIGN, Link, commit_files, git, tar_of, zip_of
 
+from leakline.errors import InputError
 from leakline.result import Result
+from leakline_api import repositories
+from leakline_api.settings import Settings
 from leakline_api.submission import RepositorySubmission
 
 NO_MANIFEST = tar_of({"README.md": b"Nothing here."})
@@ -243,9 +247,10 @@ def test_a_body_of_unstated_length_is_bounded(api):
         ("--upload-pack=program", False),
     ],
 )
-def test_which_repositories_are_allowed(address, allowed):
-    submission = RepositorySubmission(repository=address, commit=HASH)
-    assert submission.is_allowed(["ssh://git@git.invalid/team"]) == allowed
+def test_which_repositories_are_allowed(address, allowed, tmp_path):
+    settings = Settings(tmp_path, repositories=("ssh://git@git.invalid/team",))
+    with contextlib.nullcontext() if allowed else pytest.raises(InputError, match="https address"):
+        repositories.check(settings, None, address, by_administrator=True)
 
 
 def test_a_repository_needs_a_full_hash_and_no_credentials():

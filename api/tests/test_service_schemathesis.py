@@ -30,8 +30,8 @@ def test_no_request_meets_a_server_error(database, evaluated, tmp_path):
         for commit in ("done", "running", "queued"):
             api.submit("key-add", tar_of(DESIGN), commit=commit, branch="main")
         with database.begin() as session:
-            queue.finish(session, queue.claim(session), Result.model_validate(evaluated["result"]))
-            queue.claim(session)
+            queue.finish(session, queue.take(session), Result.model_validate(evaluated["result"]))
+            queue.take(session)
             session.execute(update(Token).values(id=731_904_266))  # Or it would revoke itself.
         gates.settle(database)
 

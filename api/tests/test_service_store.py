@@ -42,6 +42,11 @@ def do(database, action, *arguments):
         return action(session, *arguments)
 
 
+def take_over(session, lease=queue.LEASE):
+    queue.reclaim(session)
+    return queue.take(session, lease=lease)
+
+
 def stored(database, run_id):
     with database() as session:
         return session.get_one(Run, run_id)
@@ -70,22 +75,22 @@ def test_a_bad_database_url_is_explained_and_not_repeated(url):
 def test_claims_go_oldest_first_and_pass_over_a_locked_run(database):
     first, second = add_run(database), add_run(database)
     with database.begin() as one, database.begin() as other, database.begin() as third:
-        assert queue.claim(one) == queue.Claim(first, 1)
-        assert queue.claim(other) == queue.Claim(second, 1)
-        assert queue.claim(third) is None
+        assert queue.take(one) == queue.Claim(first, 1)
+        assert queue.take(other) == queue.Claim(second, 1)
+        assert queue.take(third) is None
 
 
 def test_each_of_many_simultaneous_runs_is_claimed_once(database):
     with ThreadPoolExecutor(8) as pool:
         added = list(pool.map(lambda _: add_run(database), range(24)))
-        claims = list(pool.map(lambda _: do(database, queue.claim), range(32)))
+        claims = list(pool.map(lambda _: do(database, queue.take), range(32)))
     assert sorted(claim.run_id for claim in claims if claim) == sorted(added)
 
 
 def test_a_lapsed_lease_passes_the_run_on_and_fences_off_its_holder(database):
     run_id = add_run(database)
-    lost = do(database, queue.claim, LAPSED)
-    held = do(database, queue.claim)
+    lost = do(database, take_over, LAPSED)
+    held = do(database, take_over)
     assert held == queue.Claim(run_id, 2)
 
     assert not do(database, queue.renew, lost, [])
@@ -99,17 +104,17 @@ def test_a_lapsed_lease_passes_the_run_on_and_fences_off_its_holder(database):
 
 def test_a_renewed_lease_holds_and_stores_progress(database):
     run_id = add_run(database)
-    held = do(database, queue.claim, LAPSED)
+    held = do(database, take_over, LAPSED)
     assert do(database, queue.renew, held, [Event("dom", "model", "failed", message="a\0\udc80")])
-    assert do(database, queue.claim) is None
+    assert do(database, take_over) is None
     assert stored(database, run_id).progress[0]["message"] == "a\ufffd?"
 
 
 def test_a_run_that_keeps_lapsing_is_given_up(database):
     run_id = add_run(database)
     for _ in range(queue.MOST_LAPSES):
-        assert do(database, queue.claim, LAPSED)
-    assert do(database, queue.claim) is None
+        assert do(database, take_over, LAPSED)
+    assert do(database, take_over) is None
     run = stored(database, run_id)
     assert (run.state, run.error) == ("error", "The service died 3 times during this run.")
 
@@ -117,13 +122,13 @@ def test_a_run_that_keeps_lapsing_is_given_up(database):
 def test_a_released_run_is_never_given_up(database):
     run_id = add_run(database)
     for _ in range(queue.MOST_LAPSES + 1):
-        assert do(database, queue.release, do(database, queue.claim))
+        assert do(database, queue.release, do(database, queue.take))
     assert stored(database, run_id).state == "queued"
 
 
 def test_a_result_is_stored_whole_in_its_order_and_as_rows(database):
     run_id = add_run(database)
-    do(database, queue.finish, do(database, queue.claim), RESULT)
+    do(database, queue.finish, do(database, queue.take), RESULT)
     gates.settle(database)
     with database() as session:
         run = session.get_one(Run, run_id)

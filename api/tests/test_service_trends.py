@@ -14,6 +14,7 @@ from leakline.metrics import METRICS
 from leakline.result import T_LIMIT, Source
 from leakline_api.app import create_app
 from leakline_api.routes import export
+from leakline_api.routes.rendering import render
 from leakline_api.settings import Settings
 
 SOUND = {"masked": variant(measured(), cycles=10, area_um2=100.0)}
@@ -62,7 +63,8 @@ def drawn(page, index=0):
 
 
 def words(response):
-    return " ".join(re.sub(r"<[^>]*>", " ", response.text.partition("<main")[2]).split())
+    main = response.text.partition("<main")[2].replace("<wbr>", "")
+    return " ".join(re.sub(r"<[^>]*>", " ", main).split())
 
 
 def rows(response):
@@ -280,6 +282,28 @@ def test_a_comparison_shows_weaker_checks_and_the_verdict_of_the_gate(client, hi
     assert "leakage.first-order.traces 2000 100" in page
     assert "gone ✓ pass – absent Only in A" in page
     assert "in A and B: 1 variant same" in page
+
+
+def test_each_point_of_a_sweep_shows_the_weakening_that_they_share(client, history):
+    points = ("masked[Width=4]", "masked[Width=8]")
+    tested = history.add(dict.fromkeys(points, variant(measured(), cycles=12)))
+    untested = history.add(dict.fromkeys(points, variant(cycles=12)))
+    for point in points:
+        query = {"a": tested.id, "b": untested.id, "b_variant": point}
+        assert "B checks less than A" in words(client.get(f"{history.path}/compare", params=query))
+
+
+def test_a_superseded_run_leads_to_the_later_run_of_its_own_manifest(client, history):
+    old = history.add(LEAKY, current=False)
+    history.add(LEAKY, commit=old.commit, manifest="other.yml")
+    later = history.add(LEAKY, commit=old.commit)
+    assert f"stands for this commit: run {later.id} " in words(client.get(f"/runs/{old.id}"))
+
+
+def test_a_refusal_is_a_sentence_with_one_full_stop():
+    for detail in ("it is too large", "it is too large."):
+        page = render("failure.html", 413, title="Too large", detail=detail)
+        assert b"<p>It is too large.</p>" in page.body
 
 
 def test_trends_leave_gaps_mark_leaks_and_lead_to_runs(visit, history):

@@ -48,7 +48,7 @@ def test_an_old_run_serves_as_a_base(upgraded):
     masked = old["result"]["variants"]["masked"] | {"leakage": []}
     untested = old["result"] | {"variants": old["result"]["variants"] | {"masked": masked}}
     with database.begin() as session:
-        held = queue.claim(session)
+        held = queue.take(session)
         lineage.link(session, held.run_id, None)
         queue.finish(session, held, Result.model_validate(untested))
     gates.settle(database)

@@ -170,6 +170,11 @@ def test_what_would_lead_outside_on_windows_is_refused(unpack, pack, name):
             unpack(pack(files))
 
 
+def test_a_zip_from_macos_keeps_its_accents(tmp_path):
+    unflagged = zip_of({"clXX.sv": b"a", "leakline.yml": b""}).replace(b"clXX", "clé".encode())
+    assert contents(tmp_path, unflagged) == {"clé.sv": b"a", "leakline.yml": b""}
+
+
 def test_a_zip_from_powershell_has_folders(tmp_path):
     buffer, entry = io.BytesIO(), zipfile.ZipInfo("rtl\\a.v")
     entry.create_system = 0

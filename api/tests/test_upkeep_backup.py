@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from service_support import DESIGN, LEAKLINE, environment, routes_alone, tar_of
+from service_support import DESIGN, LEAKLINE, environment, new_database, routes_alone, tar_of
 from sqlalchemy import NullPool, create_engine
 
 from leakline.errors import InputError
@@ -55,9 +55,7 @@ def load(url, content, kind=io.BytesIO, **options):
 
 @pytest.fixture
 def other_url(database_url):
-    name = f"{database_url.database}_other"
-    execute(database_url, f"CREATE DATABASE {name}")
-    return database_url.set(database=name)
+    return new_database(database_url)
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def add(session, content, project="p", commit=None):
 def finish(database, days):
     """End the run that is first in the queue, so long ago."""
     with database.begin() as session:
-        held = queue.claim(session)
+        held = queue.take(session)
         logs.append(session, held.run_id, [(func.now(), Line("v", "build", "a secret"))] * 3)
         queue.finish(session, held, RESULT)
     gates.settle(database)

@@ -6,8 +6,7 @@ import itertools
 import uuid
 from datetime import UTC, datetime, timedelta
 
-from service_support import routes_alone
-from sqlalchemy import create_engine, text
+from service_support import new_database, routes_alone
 
 from leakline.comparison import compare
 from leakline.result import LeakageResult, Result, Source, TTrace, VariantResult
@@ -74,13 +73,8 @@ class History:
 @contextlib.contextmanager
 def dashboard(postgres_url, folder):
     """A signed-in client and its database. Nothing is evaluated."""
-    name = f"test_{uuid.uuid4().hex}"
-    engine = create_engine(postgres_url, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-    engine.dispose()
     with (
-        database.connect(postgres_url.set(database=name)) as store,
+        database.connect(new_database(postgres_url)) as store,
         routes_alone(store, folder, TOKEN) as client,
     ):
         yield client, store

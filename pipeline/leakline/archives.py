@@ -1,5 +1,6 @@
 """Unpacking archives that somebody else made."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -17,6 +18,7 @@ from leakline.errors import InputError
 
 __all__ = ["check_links", "unpack", "zip_name"]
 
+_UTF8_NAME = 0x800
 _Parts = tuple[str, ...]
 
 _MOST_HOPS = 40
@@ -100,7 +102,11 @@ def _follow(
 
 def zip_name(entry: zipfile.ZipInfo) -> str:
     """Windows PowerShell parts folders with backslashes."""
-    return entry.filename.replace("\\", "/") if entry.create_system == 0 else entry.filename
+    name = entry.filename
+    if not entry.flag_bits & _UTF8_NAME:  # macOS and Info-ZIP write UTF-8 and do not say so.
+        with contextlib.suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/") if entry.create_system == 0 else name
 
 
 def _write(member: _Member, folder: Path) -> None:

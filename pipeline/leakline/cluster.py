@@ -17,12 +17,13 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from leakline import paths, worker
+from leakline import disks, paths, worker
 from leakline.connection import Connection, Opener, in_background
 from leakline.errors import CancelledError, InputError, ToolError
 from leakline.logs import Log
 from leakline.progress import Line
 from leakline.scope import POLL_SECONDS, Scope
+from leakline.shield import UNSHIELD, shielded
 from leakline.slots import Slot, Slots
 from leakline.stages.base import Job, Stage, trees_in
 from leakline.store import Store
@@ -55,8 +56,6 @@ DASK_SETTINGS = {
     "distributed.scheduler.work-stealing-interval": "2s",
 }
 """Dask's watching of itself feeds a dashboard that is off, and takes time from the simulators."""
-# Ctrl-C reaches the workers too, and each would print a traceback. Closing the cluster ends them.
-_IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, lambda number, frame: None)"
 
 
 @dataclass
@@ -110,8 +109,7 @@ class Cluster:
     def local(cls, workers: int | None = None, *, pin: bool = False) -> Self:
         """Worker processes on this machine, by default one a core. ``pin`` ties each to its own.
 
-        They start with the first job that the cache cannot answer. Each imports the main module,
-        so a script needs ``if __name__ == "__main__":``.
+        They start with the first job that the cache cannot answer.
         """
         cores = sorted(os.sched_getaffinity(0))
         count = workers or len(cores)
@@ -120,19 +118,25 @@ class Cluster:
             import dask.config
             from distributed import Client, LocalCluster
 
+            from leakline.nanny import LocalNanny
+
+            if disks.is_full(temporary := disks.temporary_dir()):  # Dask keeps its keys there.
+                raise disks.full(temporary)
             stack.enter_context(dask.config.set(DASK_SETTINGS))
-            cluster = LocalCluster(  # type: ignore[no-untyped-call]
-                n_workers=count,
-                threads_per_worker=1,
-                memory_limit=0,  # Dask does not see the simulators. The runner limits them.
-                host="127.0.0.1",
-                security=True,  # A scheduler runs whatever it is sent, by any user of the machine.
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                silence_logs=logging.CRITICAL,
-                preload=[_IGNORE_CTRL_C],
-            )
-            stack.enter_context(cluster)
+            with shielded():
+                cluster = LocalCluster(  # type: ignore[no-untyped-call]
+                    n_workers=count,
+                    worker_class=LocalNanny,
+                    threads_per_worker=1,
+                    memory_limit=0,  # Dask does not see the simulators. The runner limits them.
+                    host="127.0.0.1",
+                    security=True,  # A scheduler runs whatever any user of the machine sends it.
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                    preload=[UNSHIELD],
+                )
+                stack.enter_context(cluster)
             client: Client = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
             for index, address in enumerate(client.nthreads() if pin else ()):  # type: ignore[no-untyped-call]
                 client.run(worker.pin, cores[index % len(cores)], workers=[address])

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent import futures
 from typing import TYPE_CHECKING, TypeVar
 
-from leakline import worker
+from leakline import disks, worker
 from leakline.errors import ToolError
 from leakline.slots import Slots
 
@@ -90,7 +90,8 @@ class Connection:
         try:
             self._client = self._open_client(self._stack)
         except (OSError, RuntimeError) as error:
-            raise ToolError(f"Dask's workers did not start: {error}") from None
+            failure = ToolError(f"Dask's workers did not start: {error}")
+            raise disks.explain(error) or failure from None
         self._complete_at = time.monotonic()
 
     def _follow(self) -> None:

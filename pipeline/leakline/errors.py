@@ -9,6 +9,7 @@ __all__ = [
     "EXIT_STATUS",
     "CancelledError",
     "CheckError",
+    "DiskFullError",
     "ErrorKind",
     "InputError",
     "Key",
@@ -64,6 +65,10 @@ class ToolError(LeaklineError):
     """A tool, a download or a worker failed on input that may well be sound."""
 
     kind = "tool"
+
+
+class DiskFullError(ToolError):
+    """A disk is full. It says nothing about the design."""
 
 
 class CancelledError(LeaklineError):

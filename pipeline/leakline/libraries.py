@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leakline import archives, paths
+from leakline import archives, disks, paths
 from leakline.errors import InputError, ToolError
 from leakline.tools.installation import fill_once
 
@@ -79,7 +79,7 @@ def fetch(source: Source, policy: GitPolicy | None = None) -> Path:
     try:
         fill_once(folder, lambda empty: _fill(source, empty, policy))
     except OSError as error:
-        raise ToolError(
+        raise disks.explain(error, [folder]) or ToolError(
             f"cannot unpack a library into {folder}: {error.strerror or error}\n"
             "Set LEAKLINE_CACHE to a folder that you can write, with space free."
         ) from None

@@ -29,6 +29,8 @@ class Metric:
     signed: bool = False
     """Whether it may cross zero, so that a change is told in its unit and not as a percentage."""
     against_baseline: bool = False
+    small: float = 0
+    """A value between 0 and this gets two significant digits, as ``spec`` would round it away."""
 
     @property
     def plain(self) -> str:
@@ -41,9 +43,7 @@ class Metric:
         return self.name.partition("@")[2] or None
 
     def number(self, value: float) -> str:
-        # Two decimals would show a large slowdown as 0.00×.
-        slowdown = self.name == "speedup" and 0 < value < 0.1
-        spec = ".2r" if slowdown else self.spec
+        spec = ".2r" if 0 < value < self.small else self.spec
         if not spec.endswith("r"):
             return f"{value + 0:{spec}}"
         digits = int(spec[1:-1])
@@ -77,7 +77,7 @@ METRICS: dict[str, Metric] = {
     )
     for metric in (
         Metric("cycles", "Cycles", "", "lower", ",.10g", per="region"),
-        Metric("speedup", "Speedup", "×", "higher", ",.2f"),
+        Metric("speedup", "Speedup", "×", "higher", ",.2f", small=0.1),
         Metric("instructions", "Instructions", "", "lower", ",.10g", per="region"),
         Metric("time_us", "Time", "µs", "lower", ".4r", per="view"),
         Metric("code_bytes", "Code", "B", "lower", ",.0f"),

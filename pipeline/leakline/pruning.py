@@ -4,6 +4,7 @@ An entry leaves by one rename, so a killed pruning leaves nothing half deleted u
 """
 
 import contextlib
+import errno
 import os
 import re
 import shutil
@@ -17,7 +18,18 @@ from pathlib import Path
 from leakline import usage
 from leakline.tools.installation import locked, unstamp
 
-__all__ = ["MAX_AGE", "MAX_BYTES", "Pruned", "discard", "disk_bytes", "prune", "prune_filled"]
+__all__ = [
+    "KINDS",
+    "MAX_AGE",
+    "MAX_BYTES",
+    "Entry",
+    "Pruned",
+    "discard",
+    "disk_bytes",
+    "entries",
+    "prune",
+    "prune_filled",
+]
 
 MAX_AGE = timedelta(days=30)
 MAX_BYTES = 20 << 30
@@ -28,7 +40,7 @@ _SCRATCH_SECONDS = 3600
 _TRASH = ".pruned"
 
 # By their names, in case the cache is a folder that holds something else too.
-_KINDS = {
+KINDS = {
     "trees": re.compile(r"[0-9a-f]{64}"),
     "results": re.compile(r"[0-9a-f]{64}"),
     "headers": re.compile(r"[0-9a-f]{64}"),
@@ -45,7 +57,7 @@ class Pruned:
 
 
 @dataclass(frozen=True, order=True)
-class _Entry:
+class Entry:
     used: float
     path: Path
     size: int
@@ -71,16 +83,13 @@ def prune(
     now = time.time()
     needed = usage.held_since(cache) - grace.total_seconds()
     _empty_trash(cache)
-    stores = (cache, *cache.glob("projects/*"))
-    places = [(store / kind, kind, cache) for store in stores for kind in _KINDS]
     if libraries is not None:
         _empty_trash(libraries)
-        places += [(folder, "libraries", libraries) for folder in libraries.glob("*")]
-    entries = sorted(entry for place in places for entry in _entries(*place))
-    total = kept = sum(entry.size for entry in entries)
+    found = entries(cache, libraries)
+    total = kept = sum(entry.size for entry in found)
     removed = 0
     # Leftovers first, so that nothing useful goes to make room for them.
-    for entry in sorted(entries, key=lambda entry: entry.kind != "scratch"):
+    for entry in sorted(found, key=lambda entry: entry.kind != "scratch"):
         if entry.kind == "scratch":
             due = entry.used < now - _SCRATCH_SECONDS
         else:
@@ -90,6 +99,15 @@ def prune(
         if due and entry.used < needed and remove(entry.path, needed, entry.root):
             removed, kept = removed + 1, kept - entry.size
     return Pruned(removed, total - kept, kept)
+
+
+def entries(cache: Path, libraries: Path | None = None) -> list[Entry]:
+    """All that :func:`prune` considers, the least recently used first."""
+    stores = (cache, *cache.glob("projects/*"))
+    places = [(store / kind, kind, cache) for store in stores for kind in KINDS]
+    if libraries is not None:
+        places += [(folder, "libraries", libraries) for folder in libraries.glob("*")]
+    return sorted(entry for place in places for entry in _entries(*place))
 
 
 def prune_filled(root: Path, pattern: str, max_age: timedelta) -> int:
@@ -112,20 +130,22 @@ def disk_bytes(path: Path) -> int:
     below = (
         f"{folder}/{name}" for folder, folders, files in os.walk(path) for name in folders + files
     )
-    return _blocks(str(path)) + sum(map(_blocks, below))
+    return sum(dict(map(_blocks, (str(path), *below))).values())
 
 
-def _blocks(path: str) -> int:
+def _blocks(path: str) -> tuple[int, int]:
+    """By inode, as a file may have several names."""
     try:
-        return os.lstat(path).st_blocks * 512
+        status = os.lstat(path)
     except OSError:
-        return 0
+        return 0, 0
+    return status.st_ino, status.st_blocks * 512
 
 
-def _entries(folder: Path, kind: str, root: Path) -> Iterator[_Entry]:
+def _entries(folder: Path, kind: str, root: Path) -> Iterator[Entry]:
     for path in folder.glob("*"):
-        if _KINDS[kind].fullmatch(path.name) and (found := _last_use(path)):
-            yield _Entry(*found, disk_bytes(path), kind, root)
+        if KINDS[kind].fullmatch(path.name) and (found := _last_use(path)):
+            yield Entry(*found, disk_bytes(path), kind, root)
 
 
 def _last_use(path: Path) -> tuple[float, Path] | None:
@@ -155,12 +175,17 @@ def _remove_filled(folder: Path, unused_since: float, root: Path) -> bool:
 
 
 def _to_trash(path: Path, root: Path) -> Path:
-    (root / _TRASH).mkdir(exist_ok=True)
+    try:
+        (root / _TRASH).mkdir(exist_ok=True)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return path.rename(root / f"{_TRASH}-{uuid.uuid4().hex}")  # A folder takes space.
     return path.rename(root / _TRASH / uuid.uuid4().hex)
 
 
 def _empty_trash(root: Path) -> None:
-    for path in list((root / _TRASH).glob("*")):
+    for path in [*(root / _TRASH).glob("*"), *root.glob(f"{_TRASH}-{'?' * 32}")]:
         _delete(path)
 
 

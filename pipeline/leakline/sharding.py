@@ -11,9 +11,11 @@ from typing import Generic, Protocol, Self, TypeVar
 from leakline.cluster import Cluster
 from leakline.stages.base import Job
 
-__all__ = ["Pace", "Scheduler"]
+__all__ = ["Pace", "Scheduler", "Sizer"]
 
 _SHARD_SECONDS = 2.0
+_STARTS = 3
+"""A shard lasts at least so many times as long as its programs take to start."""
 _MOST_IN_FLIGHT = 256
 _BATCHES = 16
 _SECONDS_FOR_BATCHES = 20.0
@@ -44,6 +46,32 @@ class Pace:
     """So many traces take no longer than one. A shard is a multiple, unless a cut ends it."""
 
 
+class Sizer:
+    """Learns from finished shards how many traces the next should have."""
+
+    def __init__(self, pace: Pace) -> None:
+        self._pace = pace
+        self._extremes: list[tuple[int, float]] = []
+        """The batches and seconds of the smallest shard and of the largest."""
+
+    def after(self, traces: int, seconds: float, size: int) -> int:
+        """``size`` is the bytes of the shard's sums."""
+        lanes = self._pace.lanes
+        timed = [*self._extremes, (-(-traces // lanes), seconds)]
+        self._extremes = [min(timed), max(timed)]
+        wanted = max(_SHARD_SECONDS, _STARTS * self._start()) + size / self._pace.bytes_a_second
+        rate = traces / max(seconds, 1e-4)
+        least = min(_BATCHES * lanes, rate * _SECONDS_FOR_BATCHES) if lanes > 1 else 1
+        return int(max(1, least, rate * wanted))
+
+    def _start(self) -> float:
+        """The seconds that no smaller shard saves. Unheeded, they lead to single traces."""
+        (few, short), (many, long) = self._extremes
+        if many < 2 * few:
+            return 0.0
+        return short - few * max(0.0, long - short) / (many - few)
+
+
 class Scheduler(Generic[_Summed]):
     """Runs the traces from the least of ``cuts`` on, in shards that cross no cut.
 
@@ -62,7 +90,7 @@ class Scheduler(Generic[_Summed]):
         self._cluster = self._stack.enter_context(cluster.scoped())
         self._shard, self._cuts, self._pace = shard, sorted(cuts), pace
         self._in_flight: dict[Future[_Summed], range] = {}
-        self._next, self._size = self._cuts[0], pace.first
+        self._next, self._size, self._sizer = self._cuts[0], pace.first, Sizer(pace)
         self._room = 2 if pace.bytes_in_flight else _MOST_IN_FLIGHT
 
     def __enter__(self) -> Self:
@@ -80,10 +108,7 @@ class Scheduler(Generic[_Summed]):
             done = wait(self._in_flight, return_when=FIRST_COMPLETED).done
             future = next(future for future in self._in_flight if future in done)
         traces, summed = self._in_flight.pop(future), future.result()
-        seconds = _SHARD_SECONDS + summed.size / self._pace.bytes_a_second
-        rate, lanes = len(traces) / max(summed.seconds, 1e-4), self._pace.lanes
-        least = min(_BATCHES * lanes, rate * _SECONDS_FOR_BATCHES) if lanes > 1 else 1
-        self._size = int(max(1, least, rate * seconds))
+        self._size = self._sizer.after(len(traces), summed.seconds, summed.size)
         if self._pace.bytes_in_flight:
             self._room = max(1, self._pace.bytes_in_flight // max(summed.size, 1))
         return traces, summed

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leakline import usage
-from leakline.errors import ToolError
+from leakline.errors import InputError, ToolError
 
 __all__ = ["Store", "Tree", "file_digest"]
 
@@ -55,11 +55,20 @@ class Store:
 
     def add_folder(self, folder: Path) -> Tree:
         """Store a copy of every regular file under ``folder``. Links are not followed."""
-        files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-        return self.add_files({path.relative_to(folder).as_posix(): path for path in files})
+        return self.add_files(_files_in(folder))
+
+    def is_damaged(self, tree: Tree) -> bool:
+        """Whether it is there, with other files than its name stands for."""
+        try:
+            return _name(_files_in(self.path(tree))) != tree and self.path(tree).exists()
+        except OSError:
+            return self.path(tree).exists()
 
     def add_files(self, files: Mapping[str, Path | bytes]) -> Tree:
         """Store a tree that has these files or contents under these relative names."""
+        for name in files:  # A design may have chosen it.
+            if os.path.normpath(name).split("/")[0] in ("", ".."):
+                raise InputError(f'the file name "{name[:200]}" leads out of its folder')
         tree = _name(files)
         if self.has(tree):
             return tree
@@ -117,6 +126,11 @@ class Store:
         with self.scratch() as scratch:
             (scratch / key).write_bytes(result)
             (scratch / key).replace(self.root / "results" / key)
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return {path.relative_to(folder).as_posix(): path for path in files}
 
 
 def _executable(source: Path | bytes) -> bool:

@@ -9,8 +9,8 @@ import signal
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from leakline import paths, pruning, stores, usage
-from leakline.errors import CancelledError, LeaklineError, ToolError
+from leakline import disks, paths, pruning, stores, usage
+from leakline.errors import CancelledError, DiskFullError, LeaklineError, ToolError
 from leakline.logs import Entry, Transcript
 from leakline.stages.base import Job, Workspace, cache_key, trees_in
 from leakline.store import Tree
@@ -20,9 +20,9 @@ __all__ = ["Answer", "discard", "pin", "receive", "send", "version", "work"]
 
 _T = TypeVar("_T")
 
-_CODE = ("*.py", "[!e]*/**/*.py", "evaluation/*.py", "[!e]*/**/*.tcl", "*/bench/*")
+_CODE = ("*.py", "[!e]*/**/*.py", "evaluation/*.py", "[!e]*/**/*.tcl", "*/bench/*", "*/bridge/*")
 """All of the package but the example, which only a wheel has there."""
-_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENOMEM, errno.EMFILE)
+_SHORTAGES = (errno.EIO, errno.EROFS, errno.ENOMEM, errno.EMFILE)
 _KILLS = tuple(
     f" was killed: {signal.strsignal(number)}"
     for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -72,10 +72,12 @@ def _attempt(job: Job[_T], store: stores.WatchedStore) -> Answer[_T]:
             answer = Answer(output=job.run(Workspace(store, folder)))
     except LeaklineError as error:
         killed = isinstance(error, ToolError) and str(error).partition("\n")[0].endswith(_KILLS)
-        answer = Answer(error=error, disturbed=killed or isinstance(error, CancelledError))
+        disturbed = killed or isinstance(error, CancelledError | DiskFullError)
+        answer = Answer(error=error, disturbed=disturbed)
     except OSError as error:
-        failure = ToolError(f"a worker failed in {type(job).__name__}: {error}")
-        answer = Answer(error=failure, disturbed=error.errno in _SHORTAGES)
+        full = disks.explain(error)
+        failure = full or ToolError(f"a worker failed in {type(job).__name__}: {error}")
+        answer = Answer(error=failure, disturbed=bool(full) or error.errno in _SHORTAGES)
     except Exception:
         if store.intact():
             raise

@@ -5,7 +5,7 @@ It takes the result.json of `leakline run hw/cryptrisc`, or those of runs of dif
 
 from collections.abc import Iterator, Sequence
 
-from tables import Row, Variants, load_results, more, numbers, print_tables, strength
+from tables import Row, Variants, load_results, more, numbers, print_tables, strength, tests_of
 
 from leakline.result import VariantResult
 
@@ -132,8 +132,7 @@ def whole_core(variants: Variants) -> Iterator[Row]:
 
 def instructions(variants: Variants) -> Iterator[Row]:
     def cell(variant: VariantResult, *names: str) -> str:
-        tests = {test.name: test for test in variant.leakage}
-        return " / ".join(strength(tests[name]) for name in names)
+        return " / ".join(strength(tests_of(variant)[name]) for name in names)
 
     kinds = {"4,000": "4000", "A million": "million", "Glitches": "glitches"}
     kinds |= {"Second order, two masks": "two-masks", "Second order, one mask": "one-mask"}
@@ -154,7 +153,7 @@ def further(variants: Variants) -> Iterator[Row]:
     yield "Variant", "Test", "Traces", "\\|t\\|", "Threshold"
     for name in "unit-sequence", "inverter-2", "inverter-3", "aes128-masked":
         for test in variants[name].leakage:
-            figures = f"{test.traces:,}", strength(test), f"{test.threshold:.1f}"
+            figures = f"{test.traces:,}", strength(test), *numbers([test.threshold], ".1f")
             yield f"`{name}`", f"`{test.name}`", *figures
 
 

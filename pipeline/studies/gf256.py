@@ -3,9 +3,19 @@
 It takes the result.json of `leakline run hw/gf256`, or those of runs of different variants.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from tables import Row, Variants, load_results, more, numbers, print_tables, strength
+from tables import (
+    Row,
+    Variants,
+    load_results,
+    more,
+    numbers,
+    print_tables,
+    strength,
+    strength_at,
+    tests_of,
+)
 
 # The paper's table V. `inter` is of four blocks.
 PAPER_CYCLES = {
@@ -29,7 +39,21 @@ ASSESSED = "bm-byte", "ip-byte", "bm3-byte", "bm-hardened"
 PARTS = {"sbox": "S-box", "column": "Column", "round": "First round"}
 
 
+def _speed(name: str, cycles: Mapping[str, float]) -> list[str]:
+    """The cycles in all and for a block, the cost over `aes`, and the speedup."""
+    if name not in cycles:
+        return [""] * 4
+    each = cycles[name] / (4 if name.endswith("inter") else 1)
+    twin = f"{name.partition('-')[0]}-sw"
+    return [
+        *numbers([cycles[name], each]),
+        *numbers([each / cycles["aes"]], ".1f", "×"),
+        *numbers([None if name in ("aes", twin) else cycles[twin] / each], ".2f", "×"),
+    ]
+
+
 def speed(variants: Variants) -> Iterator[Row]:
+    ours = {name: variant.metrics["cycles"] for name, variant in variants.items()}
     yield (
         "",
         "Cycles",
@@ -41,17 +65,8 @@ def speed(variants: Variants) -> Iterator[Row]:
         "Speedup",
     )
     for name in *PAPER_CYCLES, "bm3-sw", "bm3-byte", "bm-hardened":
-        blocks, twin = 4 if name.endswith("inter") else 1, f"{name.partition('-')[0]}-sw"
-        cells = [f"`{name}`"]
-        for cycles in {n: v.metrics["cycles"] for n, v in variants.items()}, PAPER_CYCLES:
-            if name not in cycles:
-                cells += [""] * 3
-                continue
-            each = cycles[name] / blocks
-            cells += numbers([cycles[name]] if cycles is PAPER_CYCLES else [cycles[name], each])
-            cells += numbers([each / cycles["aes"]], ".1f", "×")
-            cells += numbers([None if name in ("aes", twin) else cycles[twin] / each], ".2f", "×")
-        yield cells
+        cycles, _, *ratios = _speed(name, PAPER_CYCLES)
+        yield f"`{name}`", *_speed(name, ours), cycles, *ratios
 
 
 def hardware(variants: Variants) -> Iterator[Row]:
@@ -76,11 +91,10 @@ def hardware(variants: Variants) -> Iterator[Row]:
 def leakage(variants: Variants) -> Iterator[Row]:
     yield "", *PARTS.values(), "Randomness off"
     for name in ASSESSED:
-        tests = [{t.name: t for t in variants[f"{name}-{part}"].leakage} for part in PARTS]
-        first = (each["first-order"] for each in tests)
+        tests = [tests_of(variants[f"{name}-{part}"]) for part in PARTS]
         yield (
             f"`{name}`",
-            *(f"{strength(test)} at {test.traces:,}" for test in first),
+            *(strength_at(each["first-order"]) for each in tests),
             " / ".join(strength(each["no-randomness"]) for each in tests),
         )
 
@@ -88,9 +102,9 @@ def leakage(variants: Variants) -> Iterator[Row]:
 def fixes(variants: Variants) -> Iterator[Row]:
     yield "Variant", "Cycles", "\\|t\\|", "Findings"
     for name in "bm-byte-sbox", *(f"fix-{step}" for step in range(1, 5)), "bm-hardened-sbox":
-        test = variants[name].leakage[0]
+        test = tests_of(variants[name])["first-order"]
         cycles, found = numbers([variants[name].metrics["cycles"], len(test.sources)])
-        yield f"`{name}`", cycles, f"{strength(test)} at {test.traces:,}", found
+        yield f"`{name}`", cycles, strength_at(test), found
 
 
 if __name__ == "__main__":

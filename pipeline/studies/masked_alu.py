@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from tables import Row, Variants, load_results, more, numbers, print_tables, strength
+from tables import Row, Variants, load_results, more, numbers, print_tables, strength_at
 
 from leakline.result import LeakageResult, VariantResult
 
@@ -89,7 +89,7 @@ def hardware(variants: Variants) -> Iterator[Row]:
 
 def _verdict(test: LeakageResult) -> str:
     order = f", order {test.order}" if test.verdict == "leak" and test.order > 1 else ""
-    return f"{strength(test)} at {test.traces:,}{order}"
+    return strength_at(test) + order
 
 
 def _tests(variants: Variants, names: list[str], columns: dict[str, str]) -> Iterator[Row]:
@@ -160,4 +160,7 @@ def plot(variants: Variants) -> None:
 if __name__ == "__main__":
     results = load_results(__doc__)
     print_tables(results, (speed, composed, ascon, hardware, unit, slices, processor))
-    plot(results)
+    try:
+        plot(results)
+    except KeyError as missing:
+        print(f"No plot, as the results lack {missing}.")

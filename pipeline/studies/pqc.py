@@ -6,7 +6,7 @@ It takes the result.json of `leakline run hw/pqc`, or those of runs of different
 import re
 from collections.abc import Iterator
 
-from tables import Row, Variants, load_results, numbers, print_tables, strength
+from tables import Row, Variants, load_results, numbers, print_tables, strength_at
 
 from leakline.performance.results import Region
 
@@ -107,7 +107,7 @@ def hardware(variants: Variants) -> Iterator[Row]:
         yield (
             *(f"`{name}`", *numbers([metrics["area_um2"]]), f"{metrics['critical_path_ns']:.2f}"),
             *numbers([metrics["luts"], dsps, metrics["fpga_flip_flops"], metrics["cycles"]]),
-            ", ".join(f"{strength(test)} at {test.traces:,}" for test in variants[name].leakage),
+            ", ".join(map(strength_at, variants[name].leakage)),
         )
 
 

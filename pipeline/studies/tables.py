@@ -1,11 +1,9 @@
-"""What the studies of papers share: their Markdown tables, progress and failures."""
+"""What the studies of papers share: their results as Markdown tables."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from leakline.progress import Event
 from leakline.result import LeakageResult, Result, VariantResult
 
 Variants = Mapping[str, VariantResult]
@@ -16,14 +14,24 @@ def numbers(values: Iterable[float | None], spec: str = ",.0f", unit: str = "") 
     return ["" if x is None else f"{x:{spec}}{unit}".replace("-", "−") for x in values]
 
 
-def more(value: float, base: float) -> str:
-    return numbers([100 * (value / base - 1)], "+.1f", "%")[0]
+def more(value: float, base: float, digits: int = 1) -> str:
+    return numbers([100 * (value / base - 1)], f"+.{digits}f", "%")[0]
 
 
 def strength(test: LeakageResult) -> str:
     """Its largest |t|, in bold if that is a leak."""
+    if test.max_t is None:
+        return test.verdict
     text = f"{test.max_t:,.{0 if test.max_t >= 10 else 1}f}"
     return {"leak": f"**{text}**", "no-leak": text}.get(test.verdict, test.verdict)
+
+
+def strength_at(test: LeakageResult) -> str:
+    return f"{strength(test)} at {test.traces:,}"
+
+
+def tests_of(variant: VariantResult) -> dict[str, LeakageResult]:
+    return {test.name: test for test in variant.leakage}
 
 
 def markdown(rows: Iterable[Row]) -> str:
@@ -48,16 +56,3 @@ def print_tables(variants: Variants, tables: Iterable[Callable[[Variants], Itera
             print(markdown(table(variants)))
         except KeyError as missing:
             print(f"No table of {table.__name__}, as the results lack {missing}.\n")
-
-
-def show_progress(event: Event) -> None:
-    if event.state == "done":
-        sys.stderr.write(f"{event.variant} {event.step}\n".lstrip())
-
-
-def failures(variants: Variants) -> Iterator[str]:
-    for name, variant in variants.items():
-        if variant.status != "pass":
-            failed = (each.name for each in (*variant.leakage, *variant.attacks) if not each.passed)
-            yield "\n  ".join([f"{name}: {variant.status}", *failed])
-            yield from (problem.message for problem in variant.problems)

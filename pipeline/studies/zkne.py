@@ -13,11 +13,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import yaml
-from tables import Row, Variants, failures, markdown, numbers, show_progress
+from tables import Row, Variants, markdown, more, numbers
 
 from leakline import Cluster, LeaklineError, evaluate
 from leakline.performance.results import Region
 from leakline.ppa.results import ModuleArea, ViewResult
+from leakline.progress import Event
 from leakline.result import VariantResult
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -127,8 +128,7 @@ def area(variants: Variants) -> Iterator[Row]:
     def row(label: str, name: str, theirs: Sequence[float] = ()) -> Row:
         cells = [label]
         for pair in [variants[each].metrics[name] for each in ("bytewise", "zkne")], theirs:
-            more = [100 * (pair[1] / pair[0] - 1)] if pair else []
-            cells += [*numbers(pair), *numbers(more, "+.2f", "%")] or [""] * 3
+            cells += [*numbers(pair), more(pair[1], pair[0], digits=2)] if pair else [""] * 3
         return cells
 
     yield "", "Without", "With", "More", "Paper, without", "Paper, with", "More"
@@ -175,6 +175,19 @@ def leakage(variants: Variants) -> Iterator[Row]:
         )
         [cpa] = variants[name].attacks
         yield f"`{name}`", *tests, f"{cpa.recovered_after:,} traces"
+
+
+def show_progress(event: Event) -> None:
+    if event.state == "done":
+        sys.stderr.write(f"{event.variant} {event.step}\n".lstrip())
+
+
+def failures(variants: Variants) -> Iterator[str]:
+    for name, variant in variants.items():
+        if variant.status != "pass":
+            failed = (each.name for each in (*variant.leakage, *variant.attacks) if not each.passed)
+            yield "\n  ".join([f"{name}: {variant.status}", *failed])
+            yield from (problem.message for problem in variant.problems)
 
 
 def wrong_corners(variants: Variants) -> Iterator[str]:

@@ -9,15 +9,17 @@ from leakline import Cluster, manifest
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """The pipeline's tests and the service's run side by side. Each set shares what it builds.
+    """The service's tests stay together, as they share a service, and go first, being the longest.
 
-    A file of the pipeline's that builds nothing goes to the side that is free first.
+    Each file of the pipeline's goes to the process that is free first.
     """
-    building = {item.path for item in items if "cache" in item.fixturenames}
+
+    def group(item):
+        return "api" if item.path.is_relative_to(config.rootpath / "api") else item.path.stem
+
+    items.sort(key=lambda item: group(item) != "api")
     for item in items:
-        side = item.path.relative_to(config.rootpath).parts[0]
-        alone = side == "pipeline" and item.path not in building
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if alone else side))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 @pytest.fixture(scope="session")
@@ -26,8 +28,9 @@ def cache(tmp_path_factory):
 
     Sessions that follow each other share the one in the folder LEAKLINE_TEST_CACHE, if that is set.
     """
-    kept = os.environ.get("LEAKLINE_TEST_CACHE")
-    folder = (Path(kept) if kept else tmp_path_factory.mktemp("stages")) / "my caché"
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    folder = Path(os.environ.get("LEAKLINE_TEST_CACHE") or shared / "stages") / "my caché"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEAKLINE_CACHE", str(folder))
         yield folder

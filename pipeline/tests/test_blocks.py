@@ -1,7 +1,7 @@
 """Driving a block, and the traces that come of it."""
 
 import pytest
-from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, problem, verdicts
+from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, verdicts
 
 from leakline.sim.stimulus import Stimulus
 
@@ -137,9 +137,6 @@ def test_an_inout_is_driven_and_read_and_a_log_is_dropped(project):
     variant = project.block("pads", values=values, drive={"steps": steps}, vectors=vectors)
     assert (variant.problems, variant.outputs_checked) == ([], 4)
     assert not list(project.cluster.store.root.rglob("pads.log"))
-
-    variant = project.block("pads", drive={"steps": [{"set": {"row": 1}}]})
-    assert '"row", which is unpacked' in problem(variant)[1]
 
 
 def test_verilog_may_use_names_that_systemverilog_reserves(project):

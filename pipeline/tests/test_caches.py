@@ -7,7 +7,7 @@ from pipeline_support import DESIGNS, problem, verdicts
 
 from leakline.errors import CheckError, InputError
 from leakline.evaluation.engine import Engine
-from leakline.manifest.schema import Bus, Drive
+from leakline.manifest.drive import Bus, Drive
 from leakline.manifest.simulated import Simulated
 from leakline.sim.buses import connect
 from leakline.sim.stimulus import Stimulus

@@ -183,10 +183,8 @@ def test_junit_fails_exactly_where_the_gate_does(failing, hostile):
 
 
 def test_workflow_commands_point_into_the_checkout(failing, hostile):
-    leak, weakened, _ = workflow_commands(failing[1], prefix="chip")
-    assert leak.startswith(
-        "::error file=chip/rtl/sbox.sv,line=88,title=Leak in masked::masked: new"
-    )
+    leak, weakened, _ = workflow_commands(failing[1])
+    assert leak.startswith("::error file=rtl/sbox.sv,line=88,title=Leak in masked::masked: new")
     assert weakened.startswith("::error title=Weakened check in masked::")
     for command in workflow_commands(hostile[1]):
         assert re.fullmatch(r"::error (file=[^:,]+,line=88,)?title=[^:,]+::.*", command)

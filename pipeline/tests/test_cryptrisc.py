@@ -12,6 +12,7 @@ DESIGN = ROOT / "hw/cryptrisc"
 ALGORITHMS = ("aes128", "aes192", "aes256", "sha256", "sha512", "sm3", "sm4")
 
 
+@pytest.mark.designs
 def test_the_masked_core_agrees_with_spike_under_every_table(project):
     wrong, spent = cryptrisc_support.compare(project, "masked")
     assert wrong == []
@@ -22,6 +23,7 @@ def test_the_masked_core_agrees_with_spike_under_every_table(project):
     assert spent["corrected", 1] < spent["paper", 1]
 
 
+@pytest.mark.designs
 def test_aes_is_right_on_the_masked_core(project):
     # The code of aes64es-masked ends just before its key, which CVA6 must not fetch.
     project.describe_import("hw/cryptrisc", "{aes128-masked: {baseline: null}, aes64es-masked: {}}")
@@ -40,13 +42,13 @@ def test_the_shares_of_the_unit_pass_and_its_controls_leak(cluster):
     assert verdicts(result.variants["unit-aes64esm"]) == expected
 
 
-@pytest.mark.designs
+@pytest.mark.long
 def test_the_unmasked_core_agrees_with_spike(project):
     wrong, _ = cryptrisc_support.compare(project, "cfu")
     assert wrong == []
 
 
-@pytest.mark.designs
+@pytest.mark.long
 def test_every_algorithm_is_right_and_faster_with_the_unit(cluster):
     names = [f"{name}-{core}" for name in ALGORITHMS for core in ("base", "cfu", "masked")]
     variants = evaluate(DESIGN, cluster, variants=names, skip=["ppa", "leakage"]).variants
@@ -57,7 +59,7 @@ def test_every_algorithm_is_right_and_faster_with_the_unit(cluster):
         assert cfu.definition["firmware"] == masked.definition["firmware"]
 
 
-@pytest.mark.designs
+@pytest.mark.long
 def test_every_variant_of_the_unit_gives_its_vector(cluster):
     variants = evaluate(DESIGN, cluster, variants=["unit-*"], skip=["ppa", "leakage"]).variants
     assert [variant.outputs_checked for variant in variants.values()] == [4] * 20

@@ -42,6 +42,8 @@ def swept(loaded, *texts):
         ("-7 / 2", -3),
         ("7 / (1 - N)", -3),
         ("0x10 - -1_000", 1016),
+        ("0o17 // N % 2", 1),
+        ("(1 - N) // 4 + (0 - 1) % N", 1),
         ("(" * 99 + "N" + ")" * 99, 3),
     ],
 )
@@ -49,7 +51,7 @@ def test_arithmetic_is_that_of_verilog(text, result):
     assert calculate(text, {"N": 3}.get) == result
 
 
-@pytest.mark.parametrize("text", ["", "N +", "(N", "N)", "2N", "N N", "N ** 2", "N % 2", "1.5"])
+@pytest.mark.parametrize("text", ["", "N +", "(N", "N)", "2N", "N N", "N ** 2", "N << 2", "1.5"])
 def test_anything_else_is_no_formula(text):
     with pytest.raises(ValueError, match="expected a whole number, or a formula"):
         calculate(text, {"N": 3}.get)

@@ -57,6 +57,7 @@ def test_the_hardened_sbox_passes(project):
 
 
 @pytest.mark.parametrize(("shares", "inner"), [(1, 0), (5, 0), (4, 1), (9, 1)])
+@pytest.mark.long
 def test_the_sbox_is_right_for_any_number_of_shares(project, shares, inner):
     changes = (
         f"firmware: {{defines: {{SHARES: {shares}, INNER_PRODUCT: {inner}}}}}, leakage: null, "
@@ -82,6 +83,7 @@ def test_firmware_must_be_built_for_the_caches(project):
     assert "is not built for caches" in problem(run(project, "bm-byte-sbox", changes))[1]
 
 
+@pytest.mark.long
 def test_each_layout_is_right_and_takes_constant_time(project):
     """`make gf256` runs all the variants."""
     names = "aes", "ip-sw", "bm3-byte", "ip-intra", "bm-inter"

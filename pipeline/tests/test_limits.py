@@ -16,7 +16,8 @@ from leakline.evaluation import plan
 from leakline.evaluation.quota import Quota
 from leakline.manifest import document, overrides
 from leakline.manifest.budget import Budget, OversizeError
-from leakline.manifest.schema import Step, Window
+from leakline.manifest.schema import Window
+from leakline.manifest.steps import Step
 from leakline.meter import Meter
 from leakline.project import checkout
 from leakline.project.gather import Gatherer

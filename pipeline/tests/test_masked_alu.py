@@ -170,7 +170,7 @@ def test_firmware_for_another_order_stops(project):
     assert "returned 1" in problem(variant)[1]
 
 
-@pytest.mark.designs
+@pytest.mark.long
 def test_the_sbox_layer_leaks_only_without_isolation_and_then_in_the_host(project):
     test = {"first-order": {"fixed": {"x": ZEROS}, "traces": 10_000}, "no-randomness": None}
     chosen = {name: {"leakage": test} for name in ("dh1-sbox", "dh1-sbox-unisolated")}

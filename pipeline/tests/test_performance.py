@@ -11,7 +11,7 @@ from peer_simulators import build_of
 from pipeline_support import DESIGNS, problem, verdicts
 
 from leakline.errors import CheckError, InputError
-from leakline.manifest.schema import Retire
+from leakline.manifest.drive import Retire
 from leakline.performance.classes import CLASSES, Flow, classify, flow
 from leakline.performance.code import Code
 from leakline.performance.markers import read_markers

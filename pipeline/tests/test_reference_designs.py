@@ -21,6 +21,8 @@ def test_zkne_is_right_and_faster_than_both_baselines(cluster):
     assert calls == {"add_round_key": 11, "sub_bytes": 10, "shift_rows": 10, "mix_columns": 9}
 
 
+# The container tests evaluate the same manifest on every commit.
+@pytest.mark.long
 def test_the_root_manifest_shows_a_speedup_an_overhead_a_leak_and_a_pass(cluster):
     result = evaluate(ROOT, cluster)
     zkne = result.variants["zkne"]
@@ -56,6 +58,7 @@ def test_an_instruction_that_the_core_lacks_traps_at_its_line(project):
     assert "sw/aes/zkne.c:" in message
 
 
+@pytest.mark.long
 def test_the_findings_for_ttable_are_instructions_of_its_firmware(project):
     changes = "{baseline: null, attacks: null, leakage: {key: null}}"
     [test] = imported(project, "hw/zkne", "ttable", changes).leakage
@@ -74,6 +77,7 @@ def test_opentitan_plain_is_right_and_leaks(project):
     assert verdicts(plain) == {"first-order": "leak", "key": "leak"}
 
 
+@pytest.mark.long
 def test_opentitan_masked_leaks_only_without_randomness(project):
     one = "{fixed: {plaintext: da39a3ee5e6b4b0d3255bfef95601890}}"
     changes = f"{{baseline: null, leakage: {{key: null, first-order: {one}}}}}"

@@ -8,9 +8,13 @@ from rich.console import Console
 from rich.text import Text
 from test_report_samples import ONE_VALUE, explained, mixed, saying
 
+from leakline.comparison import compare
 from leakline.metrics import METRICS
 from leakline.progress import Event
+from leakline.report.comparison import print_comparison
+from leakline.report.sweeps import ShortNames
 from leakline.report.terminal import ProgressDisplay, print_result
+from leakline.result import Result, VariantResult
 
 
 def make_console(*, terminal=False, width=80, **options):
@@ -42,6 +46,42 @@ def test_the_summary_keeps_every_number_whole(width, tables):
     for variant in mixed().variants.values():
         for name, value in variant.metrics.items():
             assert METRICS[name].format(value) in text
+
+
+def swept(cycles):
+    point = "[Order+firmware.defines.ORDER=3]"
+    variants = {
+        f"plain{point}": VariantResult(status="pass", metrics={"cycles": 10}),
+        f"dh{point}": VariantResult(
+            status="pass", baseline=f"plain{point}", metrics={"cycles": cycles, "speedup": 0.5}
+        ),
+    }
+    return Result(project="alu", seed=1, variants=variants)
+
+
+def test_the_tables_name_the_long_keys_of_a_sweep_once():
+    console = make_console()
+    print_comparison(compare(swept(20), swept(30)), console)
+    summary = printed(swept(20)).partition("Costs")[0]
+    for text in (summary, console.file.getvalue().partition("Notes")[0]):
+        assert text.count("Order") == text.count("In brackets: Order+firmware.defines.ORDER\n") == 1
+        assert text.count("Variant ") == 1
+        assert "dh[3] " in text
+    assert summary.count("plain[3] ") == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "shown"),
+    [
+        (["a", "b[Order=2,Width=4]"], ["a", "b[Order=2,Width=4]"]),
+        (['a[Name="x,y=z]",drive.steps[0].cycles=4]', "b"], ['a["x,y=z]",4]', "b"]),
+        (["a[Width=4]", "b[Width=4,values.a.bits=8]"], ["a[Width=4]", "b[4,8]"]),
+    ],
+)
+def test_only_names_with_the_keys_of_the_legend_are_shortened(names, shown):
+    short = ShortNames(names)
+    assert list(map(short, names)) == shown
+    assert bool(short.legend) == (names != shown)
 
 
 def test_findings_say_what_and_where_with_failures_first():

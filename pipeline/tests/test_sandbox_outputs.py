@@ -171,7 +171,7 @@ def test_following_leaks_has_a_limit(tmp_path, monkeypatch):
     variables = [Variable(f"v{n}", (0, 1), Shape(1), [], flows) for n in range(200)]
     places = source_map.SourceMap(Circuit(["it.sv"], variables), tmp_path)
     with pytest.raises(InputError, match="too many connections"):
-        findings(places, [Leak((each.path,), 0, 9, 0, 9) for each in variables])
+        findings(places, [Leak((each.path,), 0, 9, 9) for each in variables])
     with pytest.raises(InputError, match="too many connections"):
         source_map.SourceMap(Circuit([]), tmp_path).span("a." * 2000)
 

@@ -35,7 +35,7 @@ def names(store):
 
 
 def leak(names, cycle, t=10.0):
-    return Leak(tuple(f"top.{name}" for name in names.split()), cycle, t, cycle, t)
+    return Leak(tuple(f"top.{name}" for name in names.split()), cycle, t, t)
 
 
 def starts(source_map, *leaks, most=12):
@@ -208,7 +208,7 @@ def test_lanes_of_one_vector_stay_apart(flows):
 def test_instances_of_one_line_are_one_finding(flows):
     leaks = [leak(f"boxes[{n}].joined", 4 - n, 10 + n) for n in range(4)]
     leaks += [leak(f"boxes[{n}].q", 5 - n, 20 + n) for n in range(4)]
-    leaks += [Leak(("top.all",), 2, 6, 9, -99)]
+    leaks += [Leak(("top.all",), 2, 6, -99)]
     [found] = findings(flows, leaks)
     assert (found.signal, found.cycle, found.t) == ("top.boxes[3].joined", 1, 13)
     assert (found.line, found.text) == (3, "wire [3:0] joined = s0 ^ s1;")
@@ -224,7 +224,7 @@ def test_a_short_list_keeps_the_earliest_and_the_strongest(flows):
 
 
 def test_unknown_names_are_findings_without_a_file(flows):
-    found = findings(flows, [Leak(("x",), 1, 9, 1, 9, second_cycle=4), leak("y", 2)])
+    found = findings(flows, [Leak(("x",), 1, 9, 9, second_cycle=4), leak("y", 2)])
     assert [(s.signal, s.file, s.second_cycle) for s in found] == [
         ("x", None, 4),
         ("top.y", None, None),

@@ -111,11 +111,21 @@ def test_a_file_by_absolute_path_would_escape_the_cache(project, adds):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("rtl", "lists the folder"), ("*.v", "no wildcard"), ("ip:it.v", 'no library "ip"')],
+    [
+        ("rtl", "lists the folder"),
+        ("*.vhd", "matches no file"),
+        ("*/it.v", "in a folder"),
+        ("ip:it.v", 'no library "ip"'),
+    ],
 )
 def test_a_source_that_is_no_file(project, adds, source, words):
     project.write("rtl/it.v", SWITCHED)
     assert words in problem(adds(0, sources=[source]))[1]
+
+
+def test_a_wildcard_may_follow_a_backslash(project, adds):
+    project.write("rtl/it.v", SWITCHED)
+    assert adds(0, sources=["rtl\\*.v"]).problems == []
 
 
 def test_an_enum_label_is_not_passed_as_a_string(project, adds):

@@ -5,16 +5,14 @@ Most cases run in a new interpreter, as the choice of ``sta`` is made on import.
 
 import hashlib
 import importlib.metadata
-import io
-import json
 import os
 import re
 import subprocess
 import sys
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from toolchain_support import make_channel
 
 from leakline.errors import ToolError
 from leakline.tools import installation, runner, toolchain
@@ -28,32 +26,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def channel(tmp_path, monkeypatch):
-    """A channel whose only package is a stand-in for Yosys."""
-    folder = tmp_path / "channel" / "noarch"
-    folder.mkdir(parents=True)
-    record = {
-        "name": "yosys",
-        "version": toolchain.VERSIONS["yosys"],
-        "build": "0",
-        "build_number": 0,
-        "depends": [],
-        "subdir": "noarch",
-    }
-    files = {
-        "bin/yosys": "#!/bin/sh\necho stand-in\n",
-        "info/files": "bin/yosys\n",
-        "info/index.json": json.dumps(record),
-    }
-    package = folder / f"yosys-{record['version']}-0.tar.bz2"
-    with tarfile.open(package, "w:bz2") as archive:
-        for name, text in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = len(text), 0o755
-            archive.addfile(entry, io.BytesIO(text.encode()))
-    record["sha256"] = hashlib.sha256(package.read_bytes()).hexdigest()
-    (folder / "repodata.json").write_text(json.dumps({"packages": {package.name: record}}))
-    monkeypatch.setenv("LEAKLINE_CONDA_CHANNEL", folder.parent.as_uri())
-    return folder
+    monkeypatch.setenv("LEAKLINE_CONDA_CHANNEL", make_channel(tmp_path / "channel"))
 
 
 def python(code, **variables):

@@ -91,3 +91,15 @@ def test_a_design_that_is_held_in_reset_does_not_pass(project):
     )
     assert "only the inputs toggle" in problem(variant)[1]
     assert [test.verdict for test in variant.leakage] == ["inconclusive"]
+
+
+def test_a_vector_that_expects_0_does_not_show_that_a_design_ran(project):
+    steps = [*SIDE_BY_SIDE, {"read": {"q": "y.0", "r": "y.1"}}]
+    variant = project.block(
+        "register",
+        values={"x": SHARED, "y": SHARED},
+        drive={"clock": "clk", "tie": {"rst_n": 0}, "steps": steps},
+        vectors=[{"x": 0, "y": 0}],
+        leakage={"t": {"fixed": {"x": 0}, "traces": 1000}},
+    )
+    assert "only the inputs toggle, and every vector expects 0" in problem(variant)[1]

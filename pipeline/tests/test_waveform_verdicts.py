@@ -53,7 +53,10 @@ def assessed(folder, design, *options):
 
 
 def test_a_leak_is_placed_and_reported(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/junit.xml").write_text("An earlier run's pass")
     test = assessed(tmp_path, unmasked, "--out", "out")
+    assert "<failure" in (tmp_path / "out/junit.xml").read_text()
     assert (test["verdict"], test["order"]) == ("leak", 1)
     assert test["peaks"][0]["where"] == "tb.dut.inner"
     assert test["peaks"][0]["cycle"] in (1, 2)

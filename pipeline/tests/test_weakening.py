@@ -9,7 +9,9 @@ from comparison_support import SET, STEPS, TEST, WAIVER, definition, ids, result
 from leakline.comparison import Standard, compare, next_standard, weakening
 from leakline.manifest import schema
 from leakline.manifest.attacks import Attack
+from leakline.manifest.drive import Bus, Drive, Retire
 from leakline.manifest.ppa import AnalysisView, Ppa
+from leakline.manifest.steps import Step
 
 LOAD, _, LOADED, PAUSE = STEPS
 FIRMWARE = {"firmware": {"sources": ["main.c"], "march": "rv32i"}}
@@ -231,7 +233,7 @@ def test_every_key_of_the_schema_has_a_rule():
     decided = {
         schema.VariantSpec: keys.keys() - {"toplevel", "digests"},  # Files give those.
         Ppa: keys["ppa"],
-        schema.Drive: keys["drive"],
+        Drive: keys["drive"],
         schema.Firmware: keys["firmware"],
         schema.Value: keys["values"].policy,
         schema.LeakageTest: keys["leakage"].policy,
@@ -240,15 +242,16 @@ def test_every_key_of_the_schema_has_a_rule():
         AnalysisView: ["liberty", "mhz", "constraints"],
         schema.Waiver: ["signal", "module", "cycles", "reason", "expires"],
         schema.Window: ["from_", "to", "cycles"],
-        schema.Retire: ["valid", "pc"],
-        schema.Bus: ["protocol", "prefix", "ports"],
-        schema.Step: [
+        Retire: ["valid", "pc"],
+        Bus: ["protocol", "prefix", "ports"],
+        Step: [
             "set",
             "cycles",
             "wait",
             "read",
             "send",
             "receive",
+            *("write", "fetch", "poll", "fifo", "mask"),
             "repeat",
             "together",
             "mark",

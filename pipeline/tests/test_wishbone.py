@@ -6,7 +6,7 @@ import pytest
 from pipeline_support import DESIGNS, verdicts
 
 from leakline.errors import InputError
-from leakline.manifest.schema import Bus, Drive
+from leakline.manifest.drive import Bus, Drive
 from leakline.sim.buses import address_shift, connect
 from leakline.sim.program import NONE
 from leakline.sim.wiring import Port, Wiring

@@ -77,9 +77,11 @@
  * Inputs are written before main starts, and outputs are read after it returns. */
 #define LEAKLINE_VALUE __attribute__((used, retain, aligned(__riscv_xlen / 8)))
 
-/* A store that reaches the bus after all that precedes it, and before all that follows. While the
- * second fence waits, the instructions behind it can already run: seven on CVA6. They are nops. */
-#define LEAKLINE_FENCED_STORE "fence\n\tsw zero, %0(zero)\n\tfence\n\t.rept 7\n\tnop\n\t.endr"
+/* While a fence waits, the instructions behind it can already run: seven on CVA6. They are nops. */
+#define LEAKLINE_BARRIER "fence\n\t.rept 7\n\tnop\n\t.endr"
+
+/* A store that reaches the bus after all that precedes it, and before all that follows. */
+#define LEAKLINE_FENCED_STORE "fence\n\tsw zero, %0(zero)\n\t" LEAKLINE_BARRIER
 
 /* Opens the traced window. The compiler moves no memory access across this call. The nops keep the
  * code that follows out of the pipeline until the store has reached the bus. */

@@ -27,7 +27,7 @@ static inline void cryptrisc_fence(void) { __asm__ volatile("fence" : : : "memor
 /* While a fence waits, CVA6 runs up to seven instructions after it, and then drops their results.
  * The nops keep a crypto instruction from being one of those, under the old table or seed. */
 static inline void cryptrisc_settle(void) {
-  __asm__ volatile("fence\n\t.rept 7\n\tnop\n\t.endr" : : : "memory");
+  __asm__ volatile(LEAKLINE_BARRIER : : : "memory");
 }
 
 static inline void cryptrisc_set_table(uint32_t table) {

@@ -14,7 +14,7 @@ from rich.console import Console
 
 from leakline.cli.run import check_writable
 from leakline.errors import EXIT_STATUS, InputError, LeaklineError
-from leakline.report import annotations, markdown
+from leakline.report import annotations, files, markdown
 from leakline_api.client import bases, locally, submitting
 from leakline_api.client.acceptance import Labels
 from leakline_api.client.outcome import Outcome, follow, speaker
@@ -26,14 +26,6 @@ __all__ = ["main"]
 _SUMMARY_BYTES = 1 << 20
 """GitHub drops a longer one whole."""
 _NOTE_CHARACTERS = 8000
-_FILES = {
-    "result": "result.json",
-    "comparison": "comparison.json",
-    "report": "report.html",
-    "junit": "junit.xml",
-    "sarif": "leakline.sarif",
-    "summary": "summary.md",
-}
 
 
 def main() -> int:
@@ -103,7 +95,8 @@ class _Step:
         end = secrets.token_hex(16)
         with Path(self.env["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
             file.writelines(f"{k}<<{end}\n{value}\n{end}\n" for k, value in self.outputs.items())
-        text = self.summary + _fenced("\n".join(self.notes)[:_NOTE_CHARACTERS])
+        notes = "\n".join(self.notes)[:_NOTE_CHARACTERS]
+        text = self.summary + (f"\n{markdown.fenced(notes)}\n" if notes else "")
         with Path(self.env["GITHUB_STEP_SUMMARY"]).open("ab") as summary:
             summary.write(text.encode(errors="replace"))
 
@@ -179,7 +172,7 @@ class _Step:
         return who
 
     def _record(self, outcome: Outcome, out: Path) -> None:
-        paths = {name: str(out / file) for name, file in _FILES.items()}
+        paths = {name: str(out / file) for name, file in files.NAMES.items()}
         server, repository = (self.env.get(f"GITHUB_{k}") for k in ("SERVER_URL", "REPOSITORY"))
         self.summary = markdown.summary(
             outcome.result,
@@ -226,8 +219,3 @@ def _commands_off() -> Iterator[None]:
 
 def _items(text: str, separator: str) -> list[str]:
     return [item.strip() for item in re.split(separator, text) if item.strip()]
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"\n{fence}\n{text}\n{fence}\n" if text else ""

@@ -1,21 +1,23 @@
 """Where a commit's manifest was in an earlier commit."""
 
+import contextlib
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
-from leakline.errors import InputError
-from leakline.manifest.budget import LARGEST
-from leakline_api.client import packing
+from leakline.errors import InputError, some
+from leakline.manifest import document
+from leakline.manifest.budget import LARGEST, Budget
 from leakline_api.client.git import Clone
 from leakline_api.client.subject import Subject
 
 __all__ = ["Place", "UnclearError", "trace"]
 
-_USUAL = "leakline.yml"
+_USUAL = ("leakline.yml", "leakline.yaml")
 
 
 class UnclearError(InputError):
@@ -81,7 +83,7 @@ def _only(subject: Subject, commit: str, paths: list[str], headings: dict[str, _
     if paths[1:]:
         raise UnclearError(
             f"{subject.manifest} may take the place of any of these manifests of {commit[:7]}: "
-            f"{packing.some(paths)}.\nName the one whose checks it must keep with --base-manifest, "
+            f"{some(paths, 3)}.\nName the one whose checks it must keep with --base-manifest, "
             "or base-manifest in the action. If it replaces no other, name itself."
         )
     return paths[0]
@@ -120,23 +122,30 @@ def _headings(clone: Clone, commit: str, paths: list[str]) -> Iterator[tuple[str
     for path, content in zip(paths, clone.read(commit, paths), strict=True):
         if heading := _heading(path, content):
             yield path, heading
-        elif posixpath.basename(path) == _USUAL:
+        elif posixpath.basename(path) in _USUAL:
             yield path, _Heading()
 
 
 def _heading(path: str, content: bytes) -> _Heading | None:
     if len(content) > LARGEST or b"project" not in content.replace(b"\0", b""):  # Or UTF-16.
         return None
-    try:
-        top: Any = yaml.load(content, yaml.BaseLoader)
-    except (yaml.YAMLError, ValueError, OverflowError, RecursionError):
-        return None
+    top = _plain(path, content)
     if not (isinstance(top, dict) and isinstance(top.get("project"), str)):
         return None
     if not top.keys() & {"variants", "imports"}:
         return None
     listed = top["imports"] if isinstance(top.get("imports"), list) else []
     names = (entry.get("manifest") if isinstance(entry, dict) else entry for entry in listed)
-    joined = (posixpath.join(path, "..", name) for name in names if isinstance(name, str))
-    files = (posixpath.normpath(each) for name in joined for each in (name, f"{name}/{_USUAL}"))
+    written = (name.replace("\\", "/") for name in names if isinstance(name, str))
+    joined = (posixpath.join(path, "..", name) for name in written)
+    files = (posixpath.normpath(f"{name}/{each}") for name in joined for each in ("", *_USUAL))
     return _Heading(top["project"], tuple(files))
+
+
+def _plain(path: str, content: bytes) -> Any:
+    """As a run reads it, or else as YAML does, as a mistake in a variant leaves the heading."""
+    with contextlib.suppress(InputError):
+        return document.parse(content, Path(path), path, Budget()).plain()
+    with contextlib.suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
+        return yaml.load(content, yaml.BaseLoader)
+    return None

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leakline.errors import InputError
+from leakline.errors import InputError, some
+from leakline.report.files import NAMES
 from leakline_api.client.git import Clone
 
-__all__ = ["Member", "Say", "of_commit", "of_folder", "of_working_tree", "some", "write"]
+__all__ = ["Member", "Say", "of_commit", "of_folder", "of_working_tree", "write"]
 
 Say = Callable[[str], None]
 """Tells the user something."""
@@ -95,18 +96,13 @@ def write(members: Iterable[Member], target: Path, say: Say) -> None:
                 archive.addfile(entry)
     if pointers:
         say(
-            f"Git LFS pointers stand in for the content of {some(pointers)}. If the design reads "
-            "such a file, run git lfs pull and include uncommitted files."
+            f"Git LFS pointers stand in for the content of {some(pointers, 3)}. If the design "
+            "reads such a file, run git lfs pull and include uncommitted files."
         )
 
 
-def some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-
-
 def _is_output(path: Path, out: Path) -> bool:
-    written = ("result.json", "report.html", "comparison.json", "summary.md", "junit.xml")
-    return path.parent == out and path.name in (*written, "leakline.sarif")
+    return path.parent == out and path.name in NAMES.values()
 
 
 def _read(path: Path, name: str) -> Iterator[Member]:

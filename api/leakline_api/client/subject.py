@@ -7,7 +7,8 @@ from pathlib import Path
 
 from leakline import archives
 from leakline import manifest as manifests
-from leakline.errors import InputError
+from leakline.errors import InputError, some
+from leakline.manifest.finding import manifest_file
 from leakline_api.client import ci, packing
 from leakline_api.client.ci import Job
 from leakline_api.client.git import Clone
@@ -69,7 +70,7 @@ class Subject:
 
 
 def identify(request: Request, env: Mapping[str, str], say: Say) -> Subject:
-    named = request.manifest / "leakline.yml" if request.manifest.is_dir() else request.manifest
+    named = manifest_file(request.manifest)
     file = named.parent.resolve() / named.name
     clone = Clone.around(file.parent)
     if clone is None:
@@ -123,10 +124,10 @@ def _account_for_changes(clone: Clone, request: Request, say: Say) -> None:
     if changed := clone.changed():
         if not request.commit:
             raise InputError(
-                f"there are uncommitted changes to {packing.some(changed)}.\nCommit them, pass "
+                f"there are uncommitted changes to {some(changed, 3)}.\nCommit them, pass "
                 "--uncommitted to include them, or pass --commit HEAD to leave them out."
             )
-        say(f"Uncommitted changes are left out: {packing.some(changed)}.")
+        say(f"Uncommitted changes are left out: {some(changed, 3)}.")
     out = request.out.resolve()
     if untracked := [name for name in clone.untracked() if (clone.root / name).parent != out]:
-        say(f"Untracked files are left out: {packing.some(untracked)}.")
+        say(f"Untracked files are left out: {some(untracked, 3)}.")

@@ -1,6 +1,5 @@
 """A run as a commit status, and as a pull request's comment."""
 
-import re
 from dataclasses import dataclass
 
 from leakline.report import markdown
@@ -52,7 +51,8 @@ def comment(run: Run, links: Links) -> str:
         return f"{summary.rstrip()}\n\n{footer}"
     if run.active:
         return f"## leakline: evaluating\n\n{footer}"
-    return f"## leakline: no verdict\n\n{_fenced(_news(run)[:_LONGEST_ERROR])}\n\n{footer}"
+    why = markdown.fenced(_news(run)[:_LONGEST_ERROR], "text")
+    return f"## leakline: no verdict\n\n{why}\n\n{footer}"
 
 
 def _state(run: Run) -> State:
@@ -75,8 +75,3 @@ def _description(text: str) -> str:
         c if c.isprintable() and c <= "\uffff" else "\ufffd" for c in " ".join(text.split())
     )
     return line if len(line) <= _LONGEST_DESCRIPTION else f"{line[: _LONGEST_DESCRIPTION - 1]}…"
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"

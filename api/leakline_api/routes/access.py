@@ -1,13 +1,13 @@
 """Who is asking, and what they may do. Nothing else decides that.
 
-:func:`guard` runs before every route, and a route that ``_NEEDS`` does not list is the
-administrators' alone. The look-ups below find only what the visitor may read.
+:func:`guard` runs before every route, and holds it to what ``needs`` lists. The look-ups below find
+only what the visitor may read.
 """
 
 import hmac
 import re
 from contextvars import ContextVar
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from leakline_api.routes import needs
 from leakline_api.routes.context import Context, Service
 from leakline_api.store import projects, tokens
 from leakline_api.store.models import LARGEST_ID, ROLES, Project, Role, Run, Token
@@ -52,74 +53,6 @@ _scheme = HTTPBearer(auto_error=False)
 BEARER = Depends(_scheme)
 """Tells OpenAPI that a route takes a token. It checks nothing."""
 
-_Need = Role | Literal["nothing", "any project"]
-
-_ROUTES: dict[_Need, str] = {
-    # The badge checks its key, and the webhook its signature.
-    "nothing": """
-        GET /healthz
-        GET /docs
-        GET /docs/oauth2-redirect
-        GET /assets/{name}
-        GET /sign-in
-        POST /sign-in
-        POST /sign-out
-        GET /projects/{project}/badge.svg
-        POST /api/v1/projects/{project}/github
-    """,
-    "any project": """
-        GET /
-        GET /api/v1/projects
-    """,
-    "read": """
-        GET /api/v1/projects/{project}
-        GET /api/v1/projects/{project}/runs
-        GET /api/v1/projects/{project}/trends
-        GET /api/v1/projects/{project}/export.csv
-        GET /api/v1/projects/{project}/export.json
-        GET /api/v1/runs/{id}
-        GET /api/v1/runs/{id}/log
-        GET /projects/{project}
-        GET /projects/{project}/runs
-        GET /projects/{project}/trends
-        GET /projects/{project}/tradeoff
-        GET /projects/{project}/compare
-        GET /projects/{project}/export.csv
-        GET /projects/{project}/export.json
-        GET /runs/{id}
-        GET /runs/{id}/variant
-        GET /runs/{id}/report.html
-        GET /runs/{id}/result.json
-        GET /runs/{id}/log.txt
-    """,
-    "submit": """
-        POST /api/v1/projects/{project}/runs
-        POST /api/v1/runs/{id}/cancel
-        POST /api/v1/runs/{id}/rerun
-        GET /projects/{project}/submit
-        POST /projects/{project}/submit
-        POST /runs/{id}/cancel
-        POST /runs/{id}/rerun
-    """,
-    "maintain": """
-        PUT /api/v1/projects/{project}
-        POST /api/v1/projects/{project}/webhook-secret
-        POST /api/v1/projects/{project}/badge-key
-        GET /api/v1/projects/{project}/tokens
-        POST /api/v1/projects/{project}/tokens
-        DELETE /api/v1/projects/{project}/tokens/{token_id}
-        POST /api/v1/runs/{id}/accept
-        GET /projects/{project}/settings
-        POST /projects/{project}/settings
-        POST /projects/{project}/webhook-secret
-        POST /projects/{project}/badge-key
-        GET /projects/{project}/tokens
-        POST /projects/{project}/tokens
-        POST /projects/{project}/tokens/{token_id}/revoke
-        POST /runs/{id}/accept
-    """,
-}
-_NEEDS = {line.strip(): need for need, lines in _ROUTES.items() for line in lines.splitlines()}
 
 _PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 
@@ -167,7 +100,7 @@ class PrivateByDefault:
 
 async def guard(request: Request, service: Service) -> None:
     """Refuse the request before its body is read, or note whose it is."""
-    need = _NEEDS.get(f"{request.method} {request.scope['route'].path}", "administrator")
+    need = needs.of(request.method, request.scope["route"].path)
     if not _is_rest(request):
         _check_origin(request, service)
     if need != "nothing":
@@ -255,7 +188,9 @@ def _grants(token: Token | None, role: Role, project: Project | None) -> bool:
     return role == "read" and project.public
 
 
-def _admit(request: Request, service: Context, secret: str | None, need: _Need) -> Token | None:
+def _admit(
+    request: Request, service: Context, secret: str | None, need: needs.Need
+) -> Token | None:
     with service.database.begin() as session:
         token = _identify(request, session, secret)
     if _grants(token, "administrator", None):
@@ -289,7 +224,7 @@ def _identify(request: Request, session: Session, secret: str | None) -> Token |
     return token
 
 
-def _authorise(request: Request, session: Session, token: Token | None, need: _Need) -> None:
+def _authorise(request: Request, session: Session, token: Token | None, need: needs.Need) -> None:
     if need == "any project":
         if token is None and not session.scalar(select(exists().where(Project.public))):
             raise HTTPException(404)

@@ -11,9 +11,8 @@ from leakline.comparison.model import (
     Objection,
     VariantComparison,
 )
-from leakline.comparison.spelling import stem
 from leakline.report import wording
-from leakline.result import Result, Status
+from leakline.result import Result, Status, VariantResult
 
 __all__ = [
     "KINDS",
@@ -22,6 +21,7 @@ __all__ = [
     "against",
     "cells",
     "guilty_text",
+    "judged",
     "percent",
 ]
 
@@ -77,13 +77,13 @@ def cells(comparison: Comparison) -> dict[str, Cell]:
 
 
 def against(comparison: Comparison, name: str) -> list[Objection]:
-    """The objections to a variant. A weakening is told once for a whole sweep."""
-    return [
-        objection
-        for objection in comparison.objections
-        if objection.variant == name
-        or (objection.kind == "weakened" and stem(objection.variant) == stem(name))
-    ]
+    return [objection for objection in comparison.objections if objection.concerns(name)]
+
+
+def judged(variant: VariantResult, by: VariantComparison) -> VariantResult:
+    """With the gate's verdicts, which also count weaker checks and relative budgets."""
+    budgets = by.budgets or variant.budgets
+    return variant.model_copy(update={"status": by.status, "budgets": budgets})
 
 
 def percent(change: MetricChange) -> str:

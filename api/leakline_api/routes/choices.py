@@ -14,7 +14,6 @@ __all__ = [
     "main_branch",
     "passed_over",
     "run_called",
-    "run_in",
     "suggestions",
     "why_no_result",
 ]
@@ -36,16 +35,12 @@ def main_branch(session: Session, project: Project) -> str | None:
     return project.default_branch if has_runs else None
 
 
-def run_in(session: Session, project: Project, run_id: int) -> Run:
-    return access.run_numbered(session, run_id, project)
-
-
 def run_called(session: Session, project: Project, name: str) -> Run:
     """A run by its id, the latest commit of a branch that has a result, or a commit."""
     number = name.removeprefix("#")
     if number.isascii() and number.isdecimal() and len(number) < 19:
         try:
-            return run_in(session, project, int(number))
+            return access.run_numbered(session, int(number), project)
         except HTTPException:
             pass  # A branch or a commit may be all digits too.
     if run := trends.newest(session, project, name):

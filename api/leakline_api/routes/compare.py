@@ -11,6 +11,7 @@ from leakline.report import changes, findings
 from leakline.result import Result, VariantResult
 from leakline_api.routes import access, choices
 from leakline_api.routes.access import ProjectName
+from leakline_api.routes.changes import judged
 from leakline_api.routes.context import Service
 from leakline_api.routes.pairs import Pair
 from leakline_api.routes.points import Name
@@ -93,20 +94,17 @@ def _resolve(session: Session, project: Project, a: _Side, b: _Side) -> None:
 
 
 def _gated(run: Run) -> Result | None:
-    """The result with the gate's verdicts, which also count weaker checks and relative budgets."""
     result, comparison = results.result_of(run), results.comparison_of(run)
     if result is None or comparison is None:
         return None
     variants = dict(result.variants)
     for name in variants.keys() & comparison.variants.keys():
-        own, judged = variants[name], comparison.variants[name]
-        verdicts = {"status": judged.status, "budgets": judged.budgets or own.budgets}
-        variants[name] = own.model_copy(update=verdicts)
+        variants[name] = judged(variants[name], comparison.variants[name])
     return result.model_copy(update={"variants": variants})
 
 
 def _predecessor(session: Session, project: Project, run: Run) -> Run | None:
-    base = run.base_run_id and choices.run_in(session, project, run.base_run_id)
+    base = run.base_run_id and access.run_numbered(session, run.base_run_id, project)
     if base and base.state == "done":
         return base
     return trends.newest(session, project, run.branch, before=run)
@@ -135,11 +133,10 @@ def _judge(a: Result | None, b: Result | None, pairs: list[Pair]) -> tuple[list[
     """How B's checks are weaker than A's, and what limits the comparison."""
     if not (a and b and pairs) or pairs[0].names[0] != pairs[0].names[1]:
         return [], []
-    shown = {pair.names[0] for pair in pairs}
     comparison = compare(b, a)
     weakened = [
         each.message
         for each in comparison.objections
-        if each.kind == "weakened" and (len(pairs) > 1 or each.variant in shown)
+        if each.kind == "weakened" and (len(pairs) > 1 or each.concerns(pairs[0].names[0]))
     ]
     return weakened, comparison.notes

@@ -21,9 +21,9 @@ from leakline_api.store.tokens import ConflictError
 from leakline_api.submission import GITHUB_NAME, PLAIN_TEXT, PROJECT_NAME
 from leakline_api.uploads import TooLargeError
 
-__all__ = ["explain", "failure", "install"]
+__all__ = ["PATTERNS", "explain", "failure", "install"]
 
-_PATTERNS = {
+PATTERNS = {
     GITHUB_NAME: "expected owner/name",
     PLAIN_TEXT: "expected text without control characters",
     PROJECT_NAME: 'expected up to 100 letters, digits, ".", "_" or "-", a letter or digit first',
@@ -79,7 +79,7 @@ def explain(problem: Mapping[str, Any]) -> str:
     elif problem["type"] == "model_type":
         message = "expected an object"
     elif problem["type"] == "string_pattern_mismatch":
-        message = _PATTERNS.get(problem["ctx"]["pattern"], message)
+        message = PATTERNS.get(problem["ctx"]["pattern"], message)
     return f"{where or 'body'}: {message[:1].lower()}{message[1:]}"
 
 

@@ -14,6 +14,7 @@ from leakline_api.routes import access, paging
 from leakline_api.routes.access import ProjectName
 from leakline_api.routes.context import Context, Service
 from leakline_api.routes.points import FAILURES, Export, Point, Variants
+from leakline_api.routes.rendering import download_headers
 from leakline_api.store import trends
 from leakline_api.store.models import Project
 
@@ -128,11 +129,7 @@ def _lines(rows: Iterable[Sequence[Any]]) -> str:
 def _download(
     text: Iterator[str], project: Project, suffix: str, media_type: str
 ) -> StreamingResponse:
-    headers = {
-        "Content-Disposition": f'attachment; filename="{project.name}.{suffix}"',
-        "Cache-Control": "no-store",
-        "X-Content-Type-Options": "nosniff",
-    }
+    headers = download_headers(f"{project.name}.{suffix}")
     return StreamingResponse(text, media_type=media_type, headers=headers)
 
 

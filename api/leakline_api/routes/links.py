@@ -8,6 +8,7 @@ from fastapi import Request
 from leakline.report.changes import repository_file
 from leakline_api.routes.context import Context
 from leakline_api.store.models import Project, Run
+from leakline_api.submission import is_hash
 
 __all__ = ["commit", "project", "pull_request", "site", "source", "variant"]
 
@@ -46,7 +47,7 @@ def source(run: Run, file: str, line: int | None) -> str | None:
 
 def _on_github(run: Run) -> str | None:
     name, repository = run.project.github, run.project.repository or ""
-    if not name or not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", run.commit or ""):
+    if not name or not is_hash(run.commit):
         return None
     # GitHub Enterprise has a host of its own.
     host = re.match(rf"https://([\w.:-]+)/{re.escape(name)}(\.git)?/?$", repository, re.IGNORECASE)

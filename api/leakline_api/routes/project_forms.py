@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from leakline.errors import InputError
 from leakline_api import intake
-from leakline_api.routes import access, bodies, links
+from leakline_api.routes import access, bodies, errors, links
 from leakline_api.routes.access import ProjectName
 from leakline_api.routes.context import Context, Service
 from leakline_api.routes.forms import Form
@@ -67,9 +67,7 @@ def _create(service: Context, form: Form) -> Response:
     name = form.values["name"]
     with service.snapshot() as session:
         if not re.fullmatch(PROJECT_NAME, name):
-            form.problems["name"] = (
-                'expected up to 100 letters, digits, ".", "_" or "-", a letter or digit first'
-            )
+            form.problems["name"] = errors.PATTERNS[PROJECT_NAME]
         elif projects.find(session, name):
             form.problems["name"] = "there is a project of this name already"
     _configure(service, name, form, form.filled(*_TEXTS))

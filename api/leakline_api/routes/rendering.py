@@ -15,7 +15,7 @@ from leakline_api.routes import access, assets, changes, links, sparklines
 from leakline_api.store.models import Run
 from leakline_api.wording import short
 
-__all__ = ["render"]
+__all__ = ["download_headers", "render"]
 
 _HEADERS = {
     # Plotly styles its plots inline.
@@ -33,6 +33,14 @@ _RECENT = timedelta(days=14)
 
 def render(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     return HTMLResponse(_environment().get_template(template).render(values), status, _HEADERS)
+
+
+def download_headers(name: str) -> dict[str, str]:
+    return {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+    }
 
 
 def _moment(when: datetime) -> Markup:
@@ -59,6 +67,15 @@ def _in_sentence(label: str) -> str:
     return label if label[:2].isupper() else label[:1].lower() + label[1:]
 
 
+def _capital(text: str) -> str:
+    """Jinja's ``capitalize`` would lower the rest."""
+    return text[:1].upper() + text[1:]
+
+
+def _sentence(text: str) -> str:
+    return _capital(text) + ("" if text.endswith((".", "?")) else ".")
+
+
 def _duration(run: Run) -> str:
     if run.started_at is None:
         return ""
@@ -81,6 +98,7 @@ def _environment() -> Environment:
         badge=html.badge,
         verdict_badge=html.verdict_badge,
         label_badge=html.label_badge,
+        render_findings=html.render_findings,
         render_variant=html.render_variant,
         render_table=html.render_table,
         find_metric=metrics.find,
@@ -100,10 +118,12 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         ago=_ago,
+        capital=_capital,
         duration=_duration,
         grouped="{:,}".format,
         in_sentence=_in_sentence,
         moment=_moment,
+        sentence=_sentence,
         short=short,
     )
     return environment

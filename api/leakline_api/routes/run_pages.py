@@ -15,7 +15,7 @@ from leakline_api import wording
 from leakline_api.routes import access, changes
 from leakline_api.routes.access import RunId
 from leakline_api.routes.context import Context, Service
-from leakline_api.routes.rendering import render
+from leakline_api.routes.rendering import download_headers, render
 from leakline_api.store import history, logs, results
 from leakline_api.store.models import LARGEST_ID, Announcement, Run
 
@@ -47,7 +47,7 @@ def show_run(
     with service.snapshot() as session:
         run = access.run_numbered(session, run_id)
         outcome = _outcome(session, run)
-        length = history.log_length(session, run)
+        length = logs.length(session, run.id)
         start = max(0, length - _LOG_LINES) if after is None else after
         return render(
             "run.html",
@@ -76,28 +76,29 @@ def variant_page(run_id: RunId, name: str, service: Service) -> Response:
         judged = comparison.variants[name]
         variant = outcome["result"].variants.get(name)
         if variant is not None:
-            verdicts = {"status": judged.status, "budgets": judged.budgets or variant.budgets}
-            variant = variant.model_copy(update=verdicts)
+            variant = changes.judged(variant, judged)
         return render("variant.html", **outcome, name=name, judged=judged, variant=variant)
 
 
 @router.get("/runs/{id}/report.html")
 def report_file(run_id: RunId, service: Service) -> Response:
     text = render_report(_result(service, run_id))
-    return Response(text, media_type="text/html", headers=_download(f"run-{run_id}.html"))
+    return Response(text, media_type="text/html", headers=download_headers(f"run-{run_id}.html"))
 
 
 @router.get("/runs/{id}/result.json")
 def result_file(run_id: RunId, service: Service) -> Response:
     text = _result(service, run_id).model_dump_json()
-    return Response(text, media_type="application/json", headers=_download(f"run-{run_id}.json"))
+    return Response(
+        text, media_type="application/json", headers=download_headers(f"run-{run_id}.json")
+    )
 
 
 @router.get("/runs/{id}/log.txt")
 def log_file(run_id: RunId, service: Service) -> Response:
     with service.snapshot() as session:
         access.run_numbered(session, run_id)
-    headers = _download(f"run-{run_id}.log")
+    headers = download_headers(f"run-{run_id}.log")
     return StreamingResponse(_log(service, run_id), media_type="text/plain", headers=headers)
 
 
@@ -140,11 +141,3 @@ def _log(service: Context, run_id: int) -> Iterator[str]:
                 for line in lines
             )
         yield text
-
-
-def _download(name: str) -> dict[str, str]:
-    return {
-        "Content-Disposition": f'attachment; filename="{name}"',
-        "Cache-Control": "no-store",
-        "X-Content-Type-Options": "nosniff",
-    }

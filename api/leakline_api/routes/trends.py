@@ -129,7 +129,7 @@ def _window(
 ) -> trends.Window:
     if before and after:
         raise HTTPException(422, "expected before or after, not both")
-    end, start = (choices.run_in(session, project, n) if n else None for n in (before, after))
+    end, start = (access.run_numbered(session, n, project) if n else None for n in (before, after))
     return trends.window(session, project, branch, before=end, after=start, limit=limit)
 
 

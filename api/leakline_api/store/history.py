@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, select, tuple_
 from sqlalchemy.orm import Session, defer, undefer
 
-from leakline_api.store.models import Acceptance, LogLine, Project, Run
+from leakline_api.store.models import Acceptance, Project, Run
 from leakline_api.store.projects import EVERY
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "branches",
     "commits",
     "latest_runs",
-    "log_length",
     "submissions",
     "successor",
     "unused_projects",
@@ -102,8 +101,8 @@ def successor(session: Session, run: Run) -> Run | None:
     if run.current or not run.whole or run.commit is None:
         return None
     same = select(Run).where(Run.project_id == run.project_id, Run.commit == run.commit)
-    others = (other for other in session.scalars(same) if other.branch == run.branch)
-    return next((other for other in others if other.current), None)
+    standing = (other for other in session.scalars(same) if other.current)
+    return next((o for o in standing if (o.branch, o.manifest) == (run.branch, run.manifest)), None)
 
 
 def acceptances(session: Session, run: Run, objections: list[str]) -> dict[str, Acceptance]:
@@ -111,10 +110,6 @@ def acceptances(session: Session, run: Run, objections: list[str]) -> dict[str, 
         Acceptance.project_id == run.project_id, Acceptance.objection.in_(objections)
     )
     return {found.objection: found for found in session.scalars(query)}
-
-
-def log_length(session: Session, run: Run) -> int:
-    return session.scalar(select(func.max(LogLine.number)).where(LogLine.run_id == run.id)) or 0
 
 
 def _matching(

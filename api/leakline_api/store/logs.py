@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from leakline.progress import Line
 from leakline_api.store.models import LogLine, Run, storable
 
-__all__ = ["append", "expired", "read", "remove"]
+__all__ = ["append", "expired", "length", "read", "remove"]
 
 _NOTICE_STEP = "retention"
 
@@ -18,7 +18,7 @@ def append(session: Session, run_id: int, lines: Sequence[tuple[datetime, Line]]
     """Only the holder of the run's lease may call this."""
     if not lines:
         return
-    last = session.scalar(select(func.max(LogLine.number)).where(LogLine.run_id == run_id)) or 0
+    last = length(session, run_id)
     session.add_all(
         LogLine(
             run_id=run_id,
@@ -30,6 +30,11 @@ def append(session: Session, run_id: int, lines: Sequence[tuple[datetime, Line]]
         )
         for number, (at, line) in enumerate(lines, last + 1)
     )
+
+
+def length(session: Session, run_id: int) -> int:
+    """Which is also the number of its last line."""
+    return session.scalar(select(func.max(LogLine.number)).where(LogLine.run_id == run_id)) or 0
 
 
 def read(session: Session, run_id: int, after: int = 0, limit: int = 1000) -> list[LogLine]:

@@ -36,9 +36,8 @@ def delete_project(session: Session, project: Project) -> None:
 
 def clear_files(database: Database, settings: Settings) -> None:
     """Of every project that was deleted."""
-    repositories = settings.data / "repositories"
     for number, store in _deleted(database):
-        pruning.discard(repositories / number, repositories)
+        pruning.discard(settings.mirrors / number, settings.mirrors)
         pruning.discard(paths.store_dir(store), paths.cache_dir())
 
 

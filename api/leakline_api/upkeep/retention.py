@@ -97,8 +97,9 @@ def running(database: Database, cluster: Cluster, settings: Settings) -> Iterato
 
 def _cache(database: Database, settings: Settings, done: Pruning) -> None:
     cache, wanted = paths.cache_dir(), settings.upkeep
-    libraries = settings.data / "repositories"
-    prune = functools.partial(pruning.prune, cache, max_age=wanted.cache, libraries=libraries)
+    prune = functools.partial(
+        pruning.prune, cache, max_age=wanted.cache, libraries=settings.mirrors
+    )
     pruned = prune(max_bytes=wanted.cache_bytes)
     done.cache_entries = pruned.entries
     if (free := disks.of(cache).free_bytes) < wanted.free_bytes:
@@ -110,10 +111,9 @@ def _cache(database: Database, settings: Settings, done: Pruning) -> None:
 
 
 def _mirrors(database: Database, settings: Settings, done: Pruning) -> None:
-    root = settings.data / "repositories"
     if settings.upkeep.cache is not None:
-        done.mirrors = pruning.prune_filled(root, _MIRRORS, settings.upkeep.cache)
-    done.mirror_bytes = pruning.disk_bytes(root)
+        done.mirrors = pruning.prune_filled(settings.mirrors, _MIRRORS, settings.upkeep.cache)
+    done.mirror_bytes = pruning.disk_bytes(settings.mirrors)
 
 
 def _deleted_projects(database: Database, settings: Settings, done: Pruning) -> None:

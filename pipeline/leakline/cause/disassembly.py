@@ -59,8 +59,9 @@ def locate(image: Path, pc: int, sources: Path | None, approximate: bool) -> Ins
     text = None
     if sources and file and line:
         path = (sources / file).resolve()
-        if path.is_relative_to(sources) and path.is_file():
-            lines = path.read_text(errors="replace").splitlines()
+        if path.is_relative_to(sources.resolve()) and path.is_file():
+            # As the compiler counts them. splitlines would also end one at a form feed.
+            lines = path.read_text(errors="replace").split("\n")
             text = "".join(lines[line - 1 : line]).strip()[:_LONGEST_TEXT].replace("\0", "")
     file = file and as_user_paths(file)
     return Instruction(function=function, file=file, line=line, text=text, approximate=approximate)

@@ -64,7 +64,6 @@ class Drilled:
                     names=self.names[column],
                     cycle=self.cycles[cycle],
                     t=float(t[first, column]),
-                    strongest_cycle=self.cycles[self.family.cycles(first_row + strongest)[0]],
                     strongest_t=float(t[strongest, column]),
                     second_cycle=None if second is None else self.cycles[second],
                 )

@@ -56,7 +56,10 @@ class Inquiry:
     gates: Gates | None = None
     """If the shard simulates those."""
 
-    code: ClassVar[tuple[str, ...]] = ("cause/*.py", "patterns.py", *LEAKAGE_CODE)
+    code: ClassVar[tuple[str, ...]] = (
+        *("cause/*.py", "netlist/gates.py", "stages/sources.py", "patterns.py"),
+        *LEAKAGE_CODE,
+    )
 
     @classmethod
     def of(
@@ -191,7 +194,7 @@ class Inquiry:
             t=peak.t,
             file=place.file if place else None,
             line=place.line if place else None,
-            text=place.text if place else None,
+            text=(place.text or None) if place else None,
             others=members[:_MOST_NAMED],
         )
 

@@ -2,14 +2,13 @@
 
 import collections
 import functools
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from leakline.cause.source_map import Place, SourceMap
-from leakline.netlist.gates import GATES, Gates, places
+from leakline.netlist.gates import Gates, places, read, signal_nets
 from leakline.store import Store
 
 __all__ = ["GateMap", "named_after"]
@@ -38,8 +37,7 @@ class GateMap:
         """``netlist`` is as the simulator reads it, and ``lines`` has what Yosys knew of places."""
         self._lines, self._rtl = lines, rtl
         self.nets: dict[str, list[int]] = {
-            ".".join([*signal["scope"], signal["name"]]): sorted({*signal["nets"]} - {0, 1})
-            for signal in netlist["signals"]
+            path: sorted({*nets} - {0, 1}) for path, nets in signal_nets(netlist).items()
         }
         """Of each signal, without the constants."""
         # Clocks and resets link nothing.
@@ -53,8 +51,7 @@ class GateMap:
 
     @classmethod
     def read(cls, store: Store, gates: Gates, rtl: SourceMap) -> "GateMap":
-        netlist = json.loads((store.path(gates.tree) / GATES).read_bytes())
-        return cls(netlist, places(store, gates), rtl)
+        return cls(read(store, gates.tree), places(store, gates), rtl)
 
     def origin(self, names: Iterable[str]) -> str:
         return self._rtl.origin(names)

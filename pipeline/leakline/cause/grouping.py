@@ -12,7 +12,7 @@ from leakline.cause.intervals import Intervals
 from leakline.cause.source_map import Place, SourceMap
 from leakline.result import Source
 
-__all__ = ["Leak", "feeders_of", "findings", "spreads"]
+__all__ = ["Leak", "feeders_of", "findings", "source_at", "spreads"]
 
 _MOST_QUIET = 2
 """Signals in a row that a leak may cross unseen. Ports and other plain copies are not counted."""
@@ -29,7 +29,6 @@ class Leak:
     cycle: int
     """The first in which it leaks."""
     t: float
-    strongest_cycle: int
     strongest_t: float
     second_cycle: int | None = None
 
@@ -51,7 +50,7 @@ def findings(
     faults: dict[Place | int, _Fault] = {}
     for reached in spreads(source_map, names, feeders_of(source_map, ordered)):
         place = source_map.place(names[start := reached[0]])
-        fault = faults.setdefault(place or start, _Fault(place, [], []))
+        fault = faults.setdefault(place or start, _Fault([], []))
         fault.starts.append(start)
         fault.members.extend(reached)
 
@@ -59,29 +58,37 @@ def findings(
         return list(dict.fromkeys(source_map.signal(names[number]) for number in numbers))
 
     def describe(fault: _Fault) -> Source:
-        first, place = fault.starts[0], fault.place
+        first = ordered[fault.starts[0]]
         # The gates of one signal count as that signal.
         signal, *alike = signals(fault.starts)
         others = [s for s in signals(sorted(fault.members, key=by_strength)) if s != signal]
-        return Source(
-            signal=signal,
-            gate=None if signal == names[first] else names[first],
-            cycle=ordered[first].cycle,
-            t=ordered[first].t,
-            second_cycle=ordered[first].second_cycle,
-            file=place.file if place else None,
-            line=place.line if place else None,
-            text=(place.text or None) if place else None,
-            downstream=len(others) - len(alike),
-            alike=len(alike),
-            others=others[:_MOST_OTHERS],
-        )
+        return source_at(source_map, names[fault.starts[0]], first, others, len(alike))
 
     earliest = list(faults.values())[:1]
     strongest = sorted(faults.values(), key=lambda fault: min(map(by_strength, fault.members)))
     required = earliest + [fault for fault in strongest[:1] if fault not in earliest]
     kept = required + [f for f in strongest if f not in required][: max(0, most - len(required))]
     return [describe(fault) for fault in sorted(kept, key=lambda fault: fault.starts[0])]
+
+
+def source_at(
+    places: SourceMap | GateMap, name: str, leak: Leak, others: Sequence[str], alike: int = 0
+) -> Source:
+    """``others`` are the signals that the finding stands for. So many of them leak ``alike``."""
+    signal, place = places.signal(name), places.place(name)
+    return Source(
+        signal=signal,
+        gate=None if signal == name else name,
+        cycle=leak.cycle,
+        t=leak.t,
+        second_cycle=leak.second_cycle,
+        file=place.file if place else None,
+        line=place.line if place else None,
+        text=(place.text or None) if place else None,
+        downstream=len(others) - alike,
+        alike=alike,
+        others=list(others[:_MOST_OTHERS]),
+    )
 
 
 def feeders_of(source_map: SourceMap | GateMap, leaks: Sequence[Leak]) -> list[list[int]]:
@@ -116,7 +123,6 @@ def spreads(
 class _Fault:
     """The leaks that start at one line, by their numbers."""
 
-    place: Place | None
     starts: list[int]
     members: list[int]
     """Those, and all that are downstream of them and of no earlier start."""

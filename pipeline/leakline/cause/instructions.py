@@ -13,6 +13,7 @@ from leakline.patterns import matches
 from leakline.result import Earlier, Source
 from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
+from leakline.sim.vcd import Variable
 from leakline.stages.base import Job, Workspace
 from leakline.store import Tree
 from leakline.tools import toolchain
@@ -34,6 +35,8 @@ class Counter(NamedTuple):
     """In cycles."""
     shift: int = 0
     """The address's low bits that the signal leaves out."""
+    as_declared: bool = False
+    """Whether ``high`` and ``low`` are the RTL's indices, which need not count from 0."""
 
     @classmethod
     def parse(cls, text: str) -> "Counter":
@@ -41,8 +44,14 @@ class Counter(NamedTuple):
         past = _PAST.fullmatch(text)
         text, delay = (past[1], int(past[2] or 1)) if past else (text, 0)
         if sliced := _SLICE.fullmatch(text):
-            return cls(sliced[1], int(sliced[2]), int(sliced[3]), delay)
+            return cls(sliced[1], int(sliced[2]), int(sliced[3]), delay, as_declared=True)
         return cls(text, delay=delay)
+
+    def within(self, variable: Variable) -> "Counter":
+        """With its bits counted from 0. Those that the declaration lacks are taken to be so."""
+        offsets = variable.offsets(self.high, self.low) if self.as_declared else None
+        high, low = offsets or (self.high, self.low)
+        return self._replace(high=high, low=low, as_declared=False)
 
     def address(self, value: int) -> int:
         width = min(64, max(0, self.high - self.low + 1))
@@ -83,7 +92,7 @@ class _Trace:
             inner = (p for p in codes if "." not in p or p.partition(".")[2] not in codes)
             hint = suggest(counter.signal, inner)
             raise InputError(f'has the pc "{counter.signal}", which is no signal.{hint}', _AT)
-        last = None
+        counter, last = counter.within(self.timeline.variables[counter.signal]), None
         for cycle, value in self.timeline.changes(counter.signal):
             # A bus may carry the addresses of data too.
             at, size = latest(self._code, pc := counter.address(value)) or (0, 0)

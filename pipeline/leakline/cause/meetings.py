@@ -12,7 +12,6 @@ __all__ = ["by_pair", "meetings"]
 
 _MOST_MEETINGS = 200
 _MOST_PAIRS = 24
-_MOST_OTHERS = 5
 
 
 def meetings(places: SourceMap | GateMap, cycles: Iterable[Sequence[Leak]]) -> list[Source]:
@@ -40,20 +39,10 @@ def meetings(places: SourceMap | GateMap, cycles: Iterable[Sequence[Leak]]) -> l
     def describe(members: list[int]) -> Source:
         registers = sorted(number for number in members if places.is_register(names[number]))
         first = (registers or members)[0]
-        signal, place = places.signal(names[first]), places.place(names[first])
+        signal = places.signal(names[first])
         ranked = sorted(members, key=lambda n: (n not in registers, -abs(leaks[n].t)))
         others = [s for s in dict.fromkeys(places.signal(names[n]) for n in ranked) if s != signal]
-        return Source(
-            signal=signal,
-            gate=None if signal == names[first] else names[first],
-            cycle=leaks[first].cycle,
-            t=leaks[first].t,
-            file=place.file if place else None,
-            line=place.line if place else None,
-            text=(place.text or None) if place else None,
-            downstream=len(others),
-            others=others[:_MOST_OTHERS],
-        )
+        return grouping.source_at(places, names[first], leaks[first], others)
 
     spreads = sorted(grouping.spreads(places, names, feeders), key=len, reverse=True)
     return [describe(members) for members in spreads[:_MOST_MEETINGS]]

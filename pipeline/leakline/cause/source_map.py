@@ -22,6 +22,7 @@ _LONGEST_TEXT = 200
 _LONGEST_PATH = 4096
 _MOST_WORK = 100_000_000
 _TOO_MUCH = "the design has too many connections to follow."
+_UNNAMED = re.compile(r"\.\$0\d+$")
 _SELECTOR = re.compile(r"\.?\[(-?\d+)\]|\.([^.\[]+)")
 
 
@@ -65,8 +66,8 @@ class SourceMap:
         return None if number is None else self._place((number, line))
 
     def signal(self, path: str) -> str:
-        """What the RTL calls it."""
-        return path
+        """What the RTL calls it. A wire that VHDL has no name for goes by the signal it feeds."""
+        return _UNNAMED.sub("", path)
 
     def is_register(self, path: str) -> bool:
         """Whether a clocked block or an ``always_latch`` writes it under this very name."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from leakline.cause.circuit import Line, Shape
 
-__all__ = ["Node", "Syntax", "child", "children", "constant", "descendants", "unescape"]
+__all__ = ["Node", "Syntax", "bounds", "child", "children", "constant", "descendants", "unescape"]
 
 Node = dict[str, Any]
 """Its children are in lists. A field that is false or empty may be missing."""
@@ -68,7 +68,7 @@ class Syntax:
         dtype = self.target(node, "dtypep")
         if dtype is None or dtype["type"] != "UNPACKARRAYDTYPE":
             return False
-        left, right = _bounds(dtype["declRange"])
+        left, right = bounds(dtype["declRange"])
         return left < right
 
     def _measure(self, dtype: Node | None) -> Shape:
@@ -76,7 +76,7 @@ class Syntax:
             return _BIT
         kind = dtype["type"]
         if kind == "BASICDTYPE":
-            left, right = _bounds(dtype.get("range") or "0:0")
+            left, right = bounds(dtype.get("range") or "0:0")
             return Shape(abs(left - right) + 1)
         if kind in ("STRUCTDTYPE", "UNIONDTYPE"):
             members = tuple(
@@ -89,7 +89,7 @@ class Syntax:
             return Shape(sum(sizes), members=() if dtype.get("packed") else members)
         inner = self._measure(self.target(dtype, "refDTypep"))
         if kind in ("PACKARRAYDTYPE", "UNPACKARRAYDTYPE"):
-            left, right = _bounds(dtype["declRange"])
+            left, right = bounds(dtype["declRange"])
             bits = inner.bits * (abs(left - right) + 1)
             if kind == "PACKARRAYDTYPE":
                 return Shape(bits)
@@ -126,7 +126,7 @@ def constant(node: Node) -> int | None:
     return value - (1 << bits) if found[2] and bits >= 32 and value >> (bits - 1) else value
 
 
-def _bounds(text: str) -> tuple[int, int]:
+def bounds(text: str) -> tuple[int, int]:
     """Left and right of ``[7:0]``."""
     left, right = re.findall(r"-?\d+", text)[:2]
     return int(left), int(right)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from leakline.errors import InputError
 from leakline.meter import Meter
+from leakline.sim.vcd import Variable, declarations
 
 __all__ = ["Change", "Timeline", "latest"]
 
@@ -36,14 +37,19 @@ class Timeline:
     def __init__(self, vcd: Path, names: Collection[str], period: int, last_cycle: int) -> None:
         """A name may leave out the top's. Those that the waveform lacks never change."""
         self._work = Meter(_MOST_LINES, _TOO_LARGE)
+        self.codes: dict[str, bytes] = {}
+        """Of every signal, by its path with and without the top's name."""
+        self.variables: dict[str, Variable] = {}
+        """Those of ``names``."""
+        self._after_header = b""
         with vcd.open("rb") as file:
             blocks = self._blocks(file)
-            self.codes, rest = _header(blocks)
-            """Of every signal, by its path with and without the top's name."""
+            for variable in declarations(self._header(blocks), Meter(_MOST_NAME_BYTES, _TOO_LARGE)):
+                self._declare(variable, names)
             wanted = {self.codes[name] for name in names if name in self.codes}
             self._changes: dict[bytes, list[Change]] = {code: [] for code in wanted}
             if wanted:
-                self._follow(itertools.chain([rest], blocks), period, last_cycle)
+                self._follow(itertools.chain([self._after_header], blocks), period, last_cycle)
 
     def changes(self, name: str) -> list[Change]:
         return self._changes.get(self.codes.get(name, b""), [])
@@ -58,6 +64,20 @@ class Timeline:
             self._work.spend(lines.count(b"\n") + len(block) // 256)
             yield lines
 
+    def _header(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            header, end, self._after_header = block.partition(b"$enddefinitions")
+            yield from header.split(b"\n")
+            if end:
+                return
+
+    def _declare(self, variable: Variable, wanted: Collection[str]) -> None:
+        if len(variable.code) <= _LONGEST_CODE:
+            for name in variable.path, variable.path.split(".", 1)[-1]:
+                self.codes[name] = variable.code
+                if name in wanted:
+                    self.variables[name] = variable
+
     def _follow(self, blocks: Iterator[bytes], period: int, last_cycle: int) -> None:
         codes = b"|".join(map(re.escape, self._changes))
         line = re.compile(rb"^(?:#(\d{1,18})|b([01]+) (%b)|([01])(%b))$" % (codes, codes), re.M)
@@ -70,26 +90,3 @@ class Timeline:
                     self._changes[code or scalar].append((cycle, value))
                 elif (cycle := max(cycle, (int(time) - 1) // period)) > last_cycle:
                     return
-
-
-def _header(blocks: Iterator[bytes]) -> tuple[dict[str, bytes], bytes]:
-    """Each path's identifier code, and what follows the declarations in their last block."""
-    codes: dict[str, bytes] = {}
-    scopes: list[bytes] = []
-    names = Meter(_MOST_NAME_BYTES, _TOO_LARGE)
-    for block in blocks:
-        declarations, end, rest = block.partition(b"$enddefinitions")
-        for line in declarations.split(b"\n"):
-            match line.split():
-                case [b"$scope", _, name, *_]:
-                    names.spend(len(line) + 64)
-                    scopes.append(name)
-                case [b"$upscope", *_]:
-                    del scopes[-1:]
-                case [b"$var", _, _, code, name, *_] if len(code) <= _LONGEST_CODE:
-                    names.spend(2 * (sum(map(len, scopes)) + len(scopes) + len(line) + 64))
-                    for start in (0, 1):
-                        codes[b".".join([*scopes[start:], name]).decode(errors="replace")] = code
-        if end:
-            return codes, rest
-    return codes, b""

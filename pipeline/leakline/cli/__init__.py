@@ -10,15 +10,27 @@ import os
 import sys
 from collections.abc import Sequence
 
-from leakline.cli import compare, export, machines, prune, run, setup, traces, waveform
+from leakline import disks
+from leakline.cli import (
+    cache,
+    compare,
+    doctor,
+    export,
+    init,
+    machines,
+    prune,
+    run,
+    setup,
+    signals,
+    traces,
+    waveform,
+)
 from leakline.errors import EXIT_STATUS, LeaklineError
 
 __all__ = ["main"]
 
-_INTERRUPTED = 130
 
-
-def main(arguments: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="leakline",
         description="Assess RTL for power side channels, speed, area, timing and energy.",
@@ -27,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     version = f"leakline {importlib.metadata.version('leakline')}"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    init.register(commands)
     run.register(commands)
     compare.register(commands)
     waveform.register(commands)
@@ -35,11 +48,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     machines.register(commands)
     for plug_in in importlib.metadata.entry_points(group="leakline.commands"):
         plug_in.load()(commands)
+    doctor.register(commands)
+    cache.register(commands)
     prune.register(commands)
     setup.register(commands)
-    args = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_args(arguments)
     try:
-        return int(args.handler(args))
+        with signals.interruptible():
+            return int(args.handler(args))
     except LeaklineError as error:
         print(error, file=sys.stderr)
         return error.exit_status
@@ -47,8 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_STATUS["tool"]
     except OSError as error:
-        print(f"leakline: {error}", file=sys.stderr)
+        print(disks.explain(error) or f"leakline: {error}", file=sys.stderr)
         return EXIT_STATUS["tool"]
-    except KeyboardInterrupt:
-        print("Interrupted. Finished steps are cached.", file=sys.stderr)
-        return _INTERRUPTED
+    except KeyboardInterrupt as interruption:
+        return signals.report(interruption)

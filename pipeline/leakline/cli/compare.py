@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import io
-import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leakline.cli.run import check_writable
-from leakline.errors import InputError
+from leakline.cli.output import prepare_stdout, report_unused
 
 if TYPE_CHECKING:
-    from leakline.result import Result
+    from leakline.operations.outcome import Outcome
 
-__all__ = ["read_result", "register"]
+__all__ = ["register"]
 
 
 def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -49,65 +45,27 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 
 def _compare(args: argparse.Namespace) -> int:
+    from leakline.operations.comparing import compare
+    from leakline.operations.outcome import UnwrittenError
+
+    try:
+        outcome = compare(
+            args.head, base=args.base, accept=args.accept, variants=args.variant, out=args.out
+        )
+    except UnwrittenError as error:
+        _show(error.outcome, args)
+        raise
+    _show(outcome, args)
+    return outcome.exit_status
+
+
+def _show(outcome: Outcome, args: argparse.Namespace) -> None:
     from rich.console import Console
 
-    from leakline.comparison import compare
-    from leakline.comparison.spelling import stem
-    from leakline.errors import suggest
-    from leakline.patterns import unmatched
     from leakline.report.comparison import print_comparison
 
-    base, head = read_result(args.base), read_result(args.head)
-    known = set(map(stem, [*base.variants, *head.variants]))
-    for name in unmatched(map(stem, args.variant), known):
-        raise InputError(f'neither result has the variant "{name}".{suggest(name, known)}')
-    if args.out:
-        check_writable(args.out)
-        if (args.out / "result.json").resolve() == _file(args.base).resolve():
-            raise InputError(f"--out {args.out}: this would overwrite BASE. Name another folder.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
-        sys.stdout.reconfigure(encoding="utf-8" if args.json else None, errors="replace")
-    comparison = compare(head, base, accepted=args.accept, only=args.variant)
-    print_comparison(comparison, Console(stderr=args.json))
-    for unused in sorted(set(args.accept) - {o.id for o in comparison.objections}):
-        print(f"--accept {unused}: no objection has this id.", file=sys.stderr)
+    prepare_stdout(args.json)
+    print_comparison(outcome.comparison, Console(stderr=args.json))
+    report_unused(args.accept, outcome.comparison)
     if args.json:
-        print(comparison.model_dump_json(indent=2), flush=True)
-    if args.out:
-        from leakline.report import files
-
-        files.write(args.out, head, comparison, base=str(args.base))
-    return max(head.exit_status, int(comparison.status != "pass"))
-
-
-def read_result(path: Path) -> Result:
-    """From a result.json, or from a folder that has one."""
-    from pydantic import ValidationError
-
-    from leakline.result import FORMAT, Result
-
-    file = _file(path)
-    try:
-        written = json.loads(file.read_bytes())
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file}: is not JSON: {error}") from None
-    if not isinstance(written, dict) or "variants" not in written or "has_base" in written:
-        raise InputError(f"{file}: is not a result. Expected the result.json of `leakline run`.")
-    if written.get("format", FORMAT) != FORMAT:
-        found = f"has format {written['format']!r}, and this version of leakline reads {FORMAT}"
-        raise InputError(f"{file}: {found}.")
-    try:
-        result = Result.model_validate(written)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise InputError(f"{file}: is not a valid result: {where}: {first['msg']}") from None
-    if not result.variants:
-        raise InputError(f"{file}: has no variants.")
-    return result
-
-
-def _file(path: Path) -> Path:
-    return path / "result.json" if path.is_dir() else path
+        print(outcome.comparison.model_dump_json(indent=2), flush=True)

@@ -1,9 +1,10 @@
-"""``leakline prune``."""
+"""``leakline cache prune``, which is ``leakline prune`` too."""
 
 from __future__ import annotations
 
 import argparse
 from datetime import timedelta
+from pathlib import Path
 
 from leakline import paths, pruning
 from leakline.cli.arguments import natural
@@ -35,6 +36,14 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         metavar="MIB",
         help="keep no more than this (default: %(default)s)",
     )
+    parser.add_argument(
+        "--all", action="store_true", help="remove all that no running evaluation needs"
+    )
+    parser.add_argument(
+        "--toolchain",
+        action="store_true",
+        help="also remove the tools of other pins, which other versions of leakline may be using",
+    )
 
 
 def days(text: str) -> int:
@@ -44,11 +53,23 @@ def days(text: str) -> int:
 
 
 def _prune(args: argparse.Namespace) -> int:
+    from leakline import inventory, stores
+
     cache = paths.cache_dir()
-    done = pruning.prune(cache, max_age=timedelta(args.days), max_bytes=args.size << 20)
+    stores.sweep(cache)
+    if args.all:
+        done = pruning.prune(cache, max_age=timedelta(), max_bytes=0, grace=timedelta())
+    else:
+        done = pruning.prune(cache, max_age=timedelta(args.days), max_bytes=args.size << 20)
+    _report(done, cache)
+    if args.toolchain:
+        _report(inventory.remove_stale(), paths.toolchain_dir())
+    return 0
+
+
+def _report(done: pruning.Pruned, folder: Path) -> None:
     print(
         f"Removed {done.entries:,} {'entry' if done.entries == 1 else 'entries'} "
-        f"({done.freed_bytes / 2**20:,.1f} MiB) from {cache}, "
+        f"({done.freed_bytes / 2**20:,.1f} MiB) from {folder}, "
         f"which keeps {done.kept_bytes / 2**20:,.1f} MiB."
     )
-    return 0

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import argparse
-import io
-import os
+import contextlib
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leakline import paths
 from leakline.cli import sandbox_options
 from leakline.cli.arguments import natural, positive
 from leakline.cli.machines import add_tls_options, link_from
+from leakline.cli.output import prepare_stdout, report_unused
 from leakline.errors import InputError
+from leakline.operations.arguments import check_writable
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from leakline.result import Result
+    from leakline.operations.outcome import Outcome
 
 __all__ = ["check_writable", "register"]
 
@@ -34,10 +34,10 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
         "manifest",
         nargs="?",
         type=Path,
-        default=Path("leakline.yml"),
         metavar="MANIFEST",
-        help="a manifest, or a folder with a leakline.yml (default: %(default)s)",
+        help="a manifest, or a folder with a leakline.yml (default: leakline.yml)",
     )
+    add("--example", action="store_true", help="evaluate the example that comes with leakline")
     add(
         "-v",
         "--variant",
@@ -112,77 +112,56 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 
 def _run(args: argparse.Namespace) -> int:
-    from rich.console import Console
-
-    from leakline.cli.compare import read_result
-    from leakline.comparison import compare
-    from leakline.manifest.load import locate
-    from leakline.report import files
-    from leakline.report.comparison import print_comparison
-    from leakline.report.terminal import print_result
-
-    if args.accept and args.base is None:
-        raise InputError("--accept needs --base, the result that the objection is against")
-    check_writable(args.out)
-    base = None if args.base is None else read_result(args.base)  # The run may overwrite it.
-    manifest, repository = locate(args.manifest, args.root)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
-        sys.stdout.reconfigure(encoding="utf-8" if args.json else None, errors="replace")
-    errors = Console(stderr=True)
-    console = errors if args.json else Console()
-    result = _evaluate(args, errors)
-    try:
-        comparison = compare(result, base, accepted=args.accept, only=args.variant)
-        files.write(
-            args.out,
-            result,
-            comparison,
-            base=None if base is None else str(args.base),
-            manifest=manifest.relative_to(repository.root).as_posix(),
-        )
-    finally:
-        print_result(result, console)
-        if args.json:
-            print(result.model_dump_json(indent=2), flush=True)
-    if base is not None:
-        console.print()
-        print_comparison(comparison, console)
-    for unused in sorted(set(args.accept) - {objection.id for objection in comparison.objections}):
-        print(f"--accept {unused}: no objection has this id.", file=sys.stderr)
-    errors.print(
-        f"Report: {args.out / 'report.html'}", markup=False, highlight=False, soft_wrap=True
-    )
-    return max(result.exit_status, int(base is not None and comparison.status != "pass"))
-
-
-def _evaluate(args: argparse.Namespace, errors: Console) -> Result:
-    from leakline import DEFAULT_SEED, Cluster, evaluate
-    from leakline.cli.log import LogFile
+    from leakline.evaluation import DEFAULT_SEED
     from leakline.manifest import sweep
-    from leakline.report.display import ProgressDisplay
+    from leakline.operations.outcome import UnwrittenError
+    from leakline.operations.running import run
 
+    manifest, root = _located(args)
+    prepare_stdout(args.json)
     parameters = sweep.parse(args.parameter)
     link = link_from(args, args.scheduler or None)
-    cluster = link.connect() if link else Cluster.local(args.workers)
-    with cluster, ProgressDisplay(errors) as display, LogFile(args.out / "run.log") as log:
-        return evaluate(
-            args.manifest,
-            cluster,
-            variants=args.variant,
-            skip=args.skip,
-            seed=DEFAULT_SEED if args.seed is None else args.seed,
-            root=args.root,
-            listener=display,
-            parameters=parameters,
-            log=log,
-            policy=sandbox_options.policy(args),
-            engine=args.engine,
-            tests=args.test,
-        )
+    try:
+        with link.connect() if link else contextlib.nullcontext() as cluster:
+            outcome = run(
+                manifest,
+                variants=args.variant,
+                tests=args.test,
+                parameters=parameters,
+                skip=args.skip,
+                engine=args.engine,
+                seed=DEFAULT_SEED if args.seed is None else args.seed,
+                root=root,
+                base=args.base,
+                accept=args.accept,
+                out=args.out,
+                progress=True,
+                workers=args.workers,
+                cluster=cluster,
+                policy=sandbox_options.policy(args),
+            )
+    except UnwrittenError as error:
+        _show(error.outcome, args.json)
+        raise
+    _show(outcome, args.json)
+    report_unused(args.accept, outcome.comparison)
+    print(f"Report: {args.out / 'report.html'}", file=sys.stderr)
+    return outcome.exit_status
 
 
-def check_writable(folder: Path) -> None:
-    """Before the run, not after it."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"--out {folder}: {existing} is not a folder that can be written")
+def _located(args: argparse.Namespace) -> tuple[Path, Path | None]:
+    """The manifest, and the repository if it is not to be sought."""
+    if not args.example:
+        return args.manifest or Path("leakline.yml"), args.root
+    if args.manifest or args.root:
+        raise InputError("--example takes no MANIFEST and no --root, as it has its own.")
+    # An installation may be inside a repository of the user's.
+    return paths.example_dir(), paths.example_dir()
+
+
+def _show(outcome: Outcome, as_json: bool) -> None:
+    from rich.console import Console
+
+    outcome.show(Console(stderr=as_json))
+    if as_json:
+        print(outcome.result.model_dump_json(indent=2), flush=True)

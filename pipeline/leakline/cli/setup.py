@@ -37,7 +37,8 @@ def _libraries(args: argparse.Namespace) -> int:
         for name, library in {n: lib for v in variants for n, lib in v.libraries.items()}.items():
             folder, target = locate(library, loaded.repository), args.into / name
             renames = [json.dumps(library.spec.rename)] if library.spec.rename else []
-            identity = "\n".join([str(folder.root), *map(file_digest, folder.cores), *renames])
+            changes = [*map(file_digest, folder.cores), *renames, *folder.ignored]
+            identity = "\n".join([str(folder.root), *changes])
             stamp = target / STAMP
             if target.exists() and not stamp.is_file():
                 raise InputError(f"{target} is in the way, and leakline did not make it")

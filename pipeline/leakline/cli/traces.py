@@ -5,26 +5,23 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
-import io
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from leakline.cli.run import check_writable
+from leakline.cli.output import prepare_stdout
 from leakline.errors import InputError
+from leakline.operations.arguments import check_writable
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
 
+    from leakline.operations.waveforms import Recording
     from leakline.result import Result
-    from leakline.waveforms.export import Exporter
-    from leakline.waveforms.labels import Labels
-    from leakline.waveforms.reading import Sampling, Summary, Trace, Waveforms
+    from leakline.waveforms.reading import Summary
 
 __all__ = ["register"]
-
-_Group = TypeVar("_Group", bound=int | None)
 
 _TEST_OPTIONS = ("order", "points", "granularity", "exclude", "out")
 
@@ -71,88 +68,57 @@ def _cycles(text: str) -> tuple[int, int]:
 
 
 def _traces(args: argparse.Namespace) -> int:
-    from leakline.waveforms.files import expand
-    from leakline.waveforms.labels import Labels
-    from leakline.waveforms.reading import Sampling, Waveforms
+    from leakline.operations.waveforms import Recording
+    from leakline.waveforms.reading import Sampling
 
     testing = args.labels is not None and not args.no_test
     if not testing and (stray := [name for name in _TEST_OPTIONS if getattr(args, name)]):
         raise InputError(f"--{stray[0]} is for a leakage test, which needs --labels.")
-    if args.while_high and args.trigger is None:
-        raise InputError("--while-high needs --trigger.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack the table's symbols.
-        sys.stdout.reconfigure(errors="replace")
-    files = expand(args.files)
-    labels = Labels.read(args.labels, files, args.trigger is None) if args.labels else None
+    prepare_stdout(args.json)
     sampling = Sampling(
         args.clock, args.trigger, args.while_high, tuple(args.scope or ()), weight=args.weight
     )
-    if labels and testing:
-        return _test(args, files, sampling, labels)
-    return _count(args, Waveforms(files, sampling), labels)
+    recording = Recording(args.files, sampling, args.labels, args.export)
+    return _test(args, recording) if testing else _count(args, recording)
 
 
-def _count(args: argparse.Namespace, waveforms: Waveforms, labels: Labels | None) -> int:
-    labelled: Iterable[tuple[int | None, Trace]]
-    labelled = labels.attach(waveforms) if labels else ((None, trace) for trace in waveforms)
+def _count(args: argparse.Namespace, recording: Recording) -> int:
     lengths: list[int] = []
     only: list[int] = []
-    with _reading(args, waveforms) as exporter:
-        for _, trace in _exported(labelled, exporter):
-            only = trace.samples[:, 0].tolist() if args.json and not lengths else []
+    with _reading(args, recording) as summary:
+        for trace in recording.traces():
+            only = trace.samples.tolist() if args.json and not lengths else []
             lengths.append(len(trace.samples))
     if args.json:
         shown = {"trace": only} if len(lengths) <= 1 else {"lengths": lengths}
-        print(json.dumps(dataclasses.asdict(waveforms.summary) | shown))
+        print(json.dumps(dataclasses.asdict(summary) | shown))
     else:
-        print("\n".join(_describe(waveforms.summary, lengths)))
+        print("\n".join(_describe(summary, lengths)))
     return 0
 
 
-def _test(args: argparse.Namespace, files: list[Path], sampling: Sampling, labels: Labels) -> int:
-    from leakline.waveforms.reading import Waveforms
-    from leakline.waveforms.verdict import MOST_SAMPLES, Halves, Test, assess
-
+def _test(args: argparse.Namespace, recording: Recording) -> int:
     out = args.out or Path("leakline-out")
     check_writable(out)
-    sampling = dataclasses.replace(
-        sampling, granularity=args.granularity or "module", most_samples=MOST_SAMPLES
-    )
-    waveforms = Waveforms(files, sampling)
-    test = Test(args.order or 1, args.points or 1, args.exclude or ())
-    with _reading(args, waveforms) as exporter:
-        halves = Halves.of(_exported(labels.attach(waveforms), exporter), test)
-    result = assess(waveforms, halves, test)
-    _report(result, waveforms.summary, out, args.json)
+    with _reading(args, recording) as summary:
+        result = recording.assess(
+            args.order or 1, args.points or 1, args.granularity or "module", args.exclude or ()
+        )
+    _report(result, summary, out, args.json)
     return result.exit_status
 
 
 @contextlib.contextmanager
-def _reading(args: argparse.Namespace, waveforms: Waveforms) -> Iterator[Exporter | None]:
+def _reading(args: argparse.Namespace, recording: Recording) -> Iterator[Summary]:
     """Warnings are shown even after an error, which they may explain."""
-    from leakline.waveforms.export import Exporter
-
-    warnings = waveforms.summary.warnings
+    summary = recording.waveforms.summary
     try:
-        with Exporter(args.export) if args.export else contextlib.nullcontext() as exporter:
-            yield exporter
-        warnings += exporter.warnings if exporter else []
+        yield summary
     finally:
-        for warning in warnings:
+        for warning in summary.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-    if exporter:
-        print(f"Traces: {exporter.path}", file=sys.stderr)
-
-
-def _exported(
-    labelled: Iterable[tuple[_Group, Trace]], exporter: Exporter | None
-) -> Iterator[tuple[_Group, Trace]]:
-    from leakline.waveforms.export import Exported
-
-    for group, trace in labelled:
-        if exporter:
-            exporter.add(Exported(trace.samples[:, 0], group))
-        yield group, trace
+    if args.export:
+        print(f"Traces: {args.export}", file=sys.stderr)
 
 
 def _describe(summary: Summary, lengths: list[int]) -> Iterator[str]:
@@ -170,13 +136,12 @@ def _describe(summary: Summary, lengths: list[int]) -> Iterator[str]:
 def _report(result: Result, summary: Summary, out: Path, as_json: bool) -> None:
     from rich.console import Console
 
-    from leakline.report.html import render_report
+    from leakline.comparison import compare
+    from leakline.operations.outcome import Outcome
     from leakline.report.terminal import print_result
 
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "result.json").write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        (out / "report.html").write_text(render_report(result), encoding="utf-8")
+        Outcome(result, compare(result)).write(out)
     finally:
         print_result(result, Console(stderr=as_json))
         if as_json:

@@ -36,11 +36,12 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 
 def _waveform(args: argparse.Namespace) -> int:
     from leakline import Cluster
+    from leakline.operations.selection import select
     from leakline.sim.program import KEY_BYTES
     from leakline.sim.values import show
 
     with usage.hold(paths.cache_dir()), Cluster.local() as cluster:
-        selected = selection.select(args, cluster, rtl=True)
+        selected = select(selection.choice(args), cluster, progress=True, rtl=True)
     program, groups = selected.simulator.program, ("fixed", "random")
     generator = selected.stimulus.generator(program)
     trace = (

@@ -84,8 +84,8 @@ class Stakes:
         }
 
     def digests(self, new: Json, guarded: bool) -> dict[str, Rule | None]:
-        """``guarded`` is for ``liberty``, which leakage tests use too."""
-        watched = {"liberty"} if guarded else set()
+        """``guarded`` is for ``liberty`` and a cocotb bench, which leakage tests use."""
+        watched = {"liberty", "drive.cocotb"} if guarded else set()
         for view in self._watched:
             watched |= {"ppa.constraints", *(f"ppa.views.{view}.{file}" for file in _FILES)}
         judged = {key: _contents if key in watched else harmless for key in new.get("digests", ())}

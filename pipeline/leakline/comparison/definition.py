@@ -15,12 +15,15 @@ from typing import Any
 from pydantic import JsonValue
 
 from leakline.comparison.spelling import ABSENT_CHECK_RUNS, distinct, level, number
+from leakline.manifest.arithmetic import sized
 from leakline.manifest.attacks import Attack
+from leakline.manifest.drive import Drive
 from leakline.manifest.ppa import Ppa
-from leakline.manifest.scalars import parse_integer
-from leakline.manifest.schema import Drive, LeakageTest, Step, Value, VariantSpec, Waiver
+from leakline.manifest.scalars import hex_digits, parse_integer
+from leakline.manifest.schema import LeakageTest, Value, VariantSpec, Waiver
 from leakline.manifest.section import Section
 from leakline.manifest.simulated import Simulated
+from leakline.manifest.steps import Step
 
 __all__ = ["define"]
 
@@ -45,6 +48,7 @@ def define(
         drive=None if spec.spike else _drive(spec.drive),
         spike=spec.spike and _keys(spec.spike),
         ppa=_ppa(spec.ppa) or None,
+        vhdl=_keys(spec.vhdl) or None,
         firmware=spec.firmware and _keys(spec.firmware),
         vectors=distinct(_data(vector, values) for vector in spec.vectors),
         check_runs=None if spec.check_runs == ABSENT_CHECK_RUNS else spec.check_runs,
@@ -101,6 +105,7 @@ def _drive(drive: Drive) -> _Json:
         tie=_ports(drive.tie),
         trap=_ports(drive.trap),
         random=distinct(drive.random),
+        registers=drive.registers and _keys(drive.registers),
         setup=_steps(drive.setup),
         steps=_steps(drive.steps),
         buses=[_keys(bus) for bus in drive.buses],
@@ -120,6 +125,10 @@ def _step(step: Step) -> _Json:
 
     return _keys(
         step,
+        write=_transfers(step.write),
+        fetch=_transfers(step.fetch),
+        poll=step.poll and {level(register): level(text) for register, text in step.poll.items()},
+        mask=step.mask and level(step.mask),
         set=step.set and _ports(step.set),
         wait=step.wait and {port: level(text) for port, text in step.wait.items()},
         read=step.read and _ports(step.read),
@@ -128,6 +137,16 @@ def _step(step: Step) -> _Json:
         together=step.together and [_steps(branch) for branch in step.together],
         steps=step.steps and _steps(step.steps),
     )
+
+
+def _transfers(transfers: Mapping[str, list[str]] | None) -> list[list[object]] | None:
+    """In order, and with a constant's size, which decides its strobes."""
+
+    def word(text: str) -> str:
+        return f"{literal[0]}'{level(text)}" if (literal := sized(text)) else level(text)
+
+    pairs = (transfers or {}).items()
+    return [[level(register), list(map(word, texts))] for register, texts in pairs] or None
 
 
 def _ports(assignment: Mapping[str, str]) -> dict[str, str] | list[list[str]]:
@@ -141,14 +160,23 @@ def _ports(assignment: Mapping[str, str]) -> dict[str, str] | list[list[str]]:
 def _position(port: str) -> tuple[str, int]:
     """In this order, if any two overlap then two neighbours do."""
     found = _SLICE.fullmatch(port)
-    return port.partition("[")[0], int(found[3] or found[2]) if found else -1
+    return _root(port), min(_ends(found)) if found else -1
+
+
+def _root(port: str) -> str:
+    """VHDL has no case, and indexes with parentheses."""
+    return re.split(r"[.(\[]", port)[0].lower()
+
+
+def _ends(found: re.Match[str]) -> tuple[int, int]:
+    return int(found[2]), int(found[3] or found[2])
 
 
 def _overlap(one: str, other: str) -> bool:
-    if one.partition("[")[0] != other.partition("[")[0]:
+    if _root(one) != _root(other) or (one.isidentifier() and other.isidentifier()):
         return False
     a, b = _SLICE.fullmatch(one), _SLICE.fullmatch(other)
-    return not (a and b) or (int(a[3] or a[2]) <= int(b[2]) and int(b[3] or b[2]) <= int(a[2]))
+    return not (a and b) or (min(_ends(a)) <= max(_ends(b)) and min(_ends(b)) <= max(_ends(a)))
 
 
 def _data(assignment: Mapping[str, str], values: Mapping[str, Value]) -> dict[str, str]:
@@ -159,7 +187,7 @@ def _datum(text: str, value: Value | None) -> str:
     if value is None:
         return text
     if value.bytes is not None:
-        return "".join(text.lower().split()).removeprefix("0x").replace("_", "")
+        return hex_digits(text)
     return text if (integer := parse_integer(text)) is None else hex(integer)
 
 

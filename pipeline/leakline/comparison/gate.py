@@ -17,7 +17,6 @@ from leakline.comparison.model import (
     VariantComparison,
 )
 from leakline.comparison.notes import ignored_its_library, notes
-from leakline.comparison.spelling import stem
 from leakline.comparison.standard import kept_as, lapses, next_standard
 from leakline.result import BudgetResult, Result, Status, VariantResult
 
@@ -62,7 +61,7 @@ def compare(
     objections.sort(key=lambda o: (o.accepted, _GRAVEST_FIRST.index(o.kind), o.new is False))
 
     def status(name: str, own: Status) -> Status:
-        against = (o for o in objections if not o.accepted and _concerns(o, name))
+        against = (o for o in objections if not o.accepted and o.concerns(name))
         return "fail" if own == "pass" and any(against) else own
 
     variants = {}
@@ -100,12 +99,6 @@ def _dated(
 ) -> Iterator[Objection]:
     inherited = {old.id for old in lapses(standard, base, (), only)} if objections else set()
     return (o.model_copy(update={"new": o.id not in inherited}) for o in objections)
-
-
-def _concerns(objection: Objection, name: str) -> bool:
-    """A weakening is told once for a whole sweep."""
-    shared = objection.id is not None
-    return stem(name) == stem(objection.variant) if shared else name == objection.variant
 
 
 def _counterpart(name: str, base: Result | None) -> VariantResult | None:

@@ -108,6 +108,10 @@ class Objection(_Model):
     """Set if a maintainer may accept it. The same change to the same standard has the same id."""
     accepted: bool = False
 
+    def concerns(self, variant: str) -> bool:
+        """One that can be accepted is told once for a whole sweep."""
+        return stem(variant) == stem(self.variant) if self.id else variant == self.variant
+
 
 class Comparison(_Model):
     format: Literal[1] = 1

@@ -1,36 +1,20 @@
 """Holds a result to the checks that came before it, and says what the next must keep."""
 
 import copy
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
 
-from leakline import metrics, parts
 from leakline.comparison import outline, weakening
-from leakline.comparison.costs import Stakes
+from leakline.comparison.losses import identity, objection_to
 from leakline.comparison.model import Objection, Standard, VariantStandard
+from leakline.comparison.review import BOXES, Review, black_boxes, ppa_metrics, review_of
 from leakline.comparison.rules import Json, Loss
-from leakline.comparison.spelling import canonical, stem
+from leakline.comparison.spelling import stem
 from leakline.comparison.weakening import Change, Path
 from leakline.errors import some
 from leakline.patterns import matches
 from leakline.result import Result, VariantResult
 
 __all__ = ["kept_as", "lapses", "next_standard"]
-
-_NOUNS = {"leakage": "test", "attacks": "attack", "budgets": "budget for", "values": "value"}
-_BOXES = ("black_boxes",)
-
-
-@dataclass(frozen=True)
-class _Review:
-    """How one variant of a result differs from its standard."""
-
-    defined: list[Change]
-    outlined: list[Change]
-    measured: list[Change]
-    """Under the keys of :func:`_measurements`."""
 
 
 def lapses(
@@ -47,16 +31,16 @@ def lapses(
             yield part
         if (former := standard.of(name) or _unwaived(variant)) is None:
             continue
-        review = _review(stem(name), former, variant, standard.variants)
+        review = review_of(stem(name), former, variant, standard.variants)
         for change in (*review.defined, *review.outlined, *review.measured):
             if change.loss is None:
                 continue
-            objection = _objection(name, former, change.path, change.loss, accepted)
+            objection = objection_to(name, former, change.path, change.loss, accepted)
             if objection.id not in seen:
                 seen.add(objection.id)
                 yield objection
     for name in _removed(standard, head, only):
-        yield _objection(
+        yield objection_to(
             name, standard.variants[name], (), _removal(standard.variants[name]), accepted
         )
 
@@ -75,11 +59,11 @@ def next_standard(
         return Standard(variants=variants, values=_values({}, head, variants))
     variants = dict(standard.variants)
     for gone in _removed(standard, head, only):
-        if _id(gone, variants[gone], (), _removal(variants[gone])) in accepted:
+        if identity(gone, variants[gone], (), _removal(variants[gone])) in accepted:
             del variants[gone]
     for key, variant in head.variants.items():
         if former := standard.of(key) or _unwaived(variant):
-            review = _review(stem(key), former, variant, standard.variants)
+            review = review_of(stem(key), former, variant, standard.variants)
             broken = variant.status == "error"
             variants[key] = (
                 former if broken else _follow(key, former, variant, review, accepted, name)
@@ -101,7 +85,7 @@ def _partial(
         return None
     loss = Loss(some([*left.leakage, *left.attacks], 3), None, left.model_dump())
     former = standard.of(name) or _first(variant, "")
-    return _objection(name, former, ("unselected",), loss, accepted)
+    return objection_to(name, former, ("unselected",), loss, accepted)
 
 
 def _values(
@@ -140,108 +124,16 @@ def _first(variant: VariantResult, name: str) -> VariantStandard:
         origins={"": name},
         skipped=variant.skipped,
         unobserved=None if variant.problems else sorted(variant.unobserved),
-        black_boxes=_black_boxes(variant),
+        black_boxes=black_boxes(variant),
         outline=outline.of_result(variant) if variant.definition is None else None,
     )
-
-
-def _review(
-    name: str,
-    former: VariantStandard,
-    variant: VariantResult,
-    others: Mapping[str, VariantStandard],
-) -> _Review:
-    old, new = former.definition, variant.definition
-    defined: Iterable[Change] = ()
-    outlined: Iterable[Change] = ()
-    ratios = _ratios(name, others)
-    if old is not None and new is not None:
-        defined = weakening.between(old, new, ratios)
-    if new is not None and former.outline:
-        outlined = outline.changes(former.outline, outline.of_definition(new))
-    elif new is None and variant.status != "error":
-        known = (outline.of_definition(old) if old else {}) | (former.outline or {})
-        outlined = outline.changes(known, outline.of_result(variant))
-    told = any(change.loss and change.path == ("ppa", *_BOXES) for change in defined)
-    boxed = _boxed(former, variant, None if told else Stakes(old or {}, ratios))
-    return _Review(list(defined), list(outlined), [*_measurements(former, variant), *boxed])
-
-
-def _ratios(name: str, others: Mapping[str, VariantStandard]) -> set[str]:
-    definitions: list[Json] = [other.definition or {} for other in others.values()]
-    return {
-        metric.plain
-        for other in definitions
-        if stem(other.get("baseline", "")) == name
-        for metric in metrics.known(other.get("budgets", ()))
-        if metric.against_baseline
-    }
-
-
-def _of_ppa(names: Iterable[str]) -> set[str]:
-    return {metric.name for metric in metrics.known(names) if metric.ppa}
-
-
-def _black_boxes(variant: VariantResult) -> list[str] | None:
-    area = variant.area
-    return sorted(parts.inner_path(box.path, area) for box in area.black_boxes) if area else None
-
-
-def _boxed(
-    former: VariantStandard, variant: VariantResult, stakes: Stakes | None
-) -> Iterator[Change]:
-    """The RTL alone can bring more under a pattern of ``ppa.black_boxes``."""
-    old, new = former.black_boxes, _black_boxes(variant)
-    if new is None or old == new:
-        return
-    moved = []
-    if old is not None and stakes is not None and stakes.on_netlist:
-        moved = sorted({*new} ^ {*old} if stakes.is_yardstick else {*new} - {*old})
-    yield Change(_BOXES, Loss(some(moved, 3), old, moved) if moved else None)
-
-
-def _is_missed(name: str, former: VariantStandard, variant: VariantResult) -> bool:
-    """Whether a metric that the result does not list is an objection of its own."""
-    metric = metrics.find(name)
-    if metric is None or metric.per != "view" or metric.part is None:
-        return parts.value(variant, name) is None
-    if metric.plain in former.metrics and metric.plain not in variant.metrics:
-        return False
-    # A view's removal is told once, and the only view has no metrics under its name.
-    views = {other.part for other in metrics.known(variant.metrics) if other.per == "view"}
-    return metric.part in views and len(views - {None}) > 1
-
-
-def _measurements(former: VariantStandard, variant: VariantResult) -> Iterator[Change]:
-    """Paths are ``metrics.NAME``, ``skipped.PART`` and ``unobserved``."""
-    checks: Json = former.definition or former.outline or {}
-    tested = bool(checks.get("leakage") or checks.get("attacks"))
-    of_ppa = _of_ppa([*former.metrics, *checks.get("budgets", ())])
-    needed = {"leakage": tested, "ppa": bool(of_ppa)}
-    for part in sorted({*former.skipped} ^ {*variant.skipped}):
-        lost = part in variant.skipped and needed[part]
-        yield Change(("skipped", part), Loss("", None, None) if lost else None)
-    for metric in sorted({*variant.metrics} - {*former.metrics}):
-        yield Change(("metrics", metric), None)
-    if variant.problems:  # They fail already, and explain what is missing.
-        return
-    for metric in former.metrics:
-        if metric not in variant.metrics and not (metric in of_ppa and "ppa" in variant.skipped):
-            missed = _is_missed(metric, former, variant)
-            yield Change(("metrics", metric), Loss("", None, None) if missed else None)
-    if former.unobserved != (signals := sorted(variant.unobserved)):
-        allowed = signals if former.unobserved is None or not tested else former.unobserved
-        hidden = sorted({*signals} - {*allowed})
-        more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
-        kept = sorted({*signals} - {*hidden})
-        yield Change(("unobserved",), Loss(hidden[0] + more, kept, hidden) if hidden else None)
 
 
 def _follow(
     key: str,
     former: VariantStandard,
     variant: VariantResult,
-    review: _Review,
+    review: Review,
     accepted: Collection[str],
     name: str,
 ) -> VariantStandard:
@@ -251,7 +143,9 @@ def _follow(
     def still_open(changes: list[Change]) -> dict[Path, Loss]:
         losses = ((change.path, change.loss) for change in changes)
         return {
-            at: loss for at, loss in losses if loss and _id(key, former, at, loss) not in accepted
+            at: loss
+            for at, loss in losses
+            if loss and identity(key, former, at, loss) not in accepted
         }
 
     defined, outlined, measured = map(
@@ -266,13 +160,13 @@ def _follow(
         shown = outline.of_definition(variant.definition)
     skipped = [part for part in variant.skipped if ("skipped", part) not in measured]
     dropped = {at[1] for at in settled if at[0] == "metrics"} | (
-        _of_ppa(former.metrics) if "ppa" in skipped else set()
+        ppa_metrics(former.metrics) if "ppa" in skipped else set()
     )
     unobserved = former.unobserved if variant.problems else sorted(variant.unobserved)
     following = former.model_copy(
         update={
             "definition": _with_digests(_restored(variant.definition, defined), former.definition),
-            "black_boxes": _black_boxes(variant) if _BOXES in settled else former.black_boxes,
+            "black_boxes": black_boxes(variant) if BOXES in settled else former.black_boxes,
             "outline": _restored(shown, outlined, keep_null=True),
             "metrics": sorted({*former.metrics} - dropped | {*variant.metrics}),
             "skipped": skipped,
@@ -320,49 +214,3 @@ def _restored(
         if loss.kept is None and not keep_null:
             del section[key]
     return restored
-
-
-def _id(variant: str, former: VariantStandard, path: Path, loss: Loss) -> str:
-    known = {"": former.since} | former.origins
-    origins = [known.get("/".join(path[:depth])) for depth in range(len(path) + 1)]
-    described = canonical([stem(variant), path, origins, loss.what])
-    return hashlib.sha256(described.encode()).hexdigest()[:20]
-
-
-def _objection(
-    variant: str, former: VariantStandard, path: Path, loss: Loss, accepted: Collection[str]
-) -> Objection:
-    kind: Literal["weakened", "missing-metric"] = "weakened"
-    subject = ".".join(path)
-    match path:
-        case ():
-            words = "the variant was removed"
-        case ("metrics", metric):
-            kind, subject, words = "missing-metric", metric, f"{metric} is no longer measured"
-        case ("skipped", "ppa"):
-            kind, subject, words = "missing-metric", "ppa", "area, timing and power were skipped"
-        case ("skipped", _):
-            subject, words = "leakage", "the leakage tests and attacks were skipped"
-        case ("unselected",):
-            words = f"only selected tests and attacks ran, and not {loss.words}"
-        case ("unobserved",):
-            words = f"{loss.words} cannot be observed, so a leak there would be missed"
-        case ("black_boxes",):
-            words = f"the black boxes changed with the RTL: {loss.words}"
-        case ("digests", key):
-            words = f"the file that {key} names has other contents"
-        case (section, name) if section in _NOUNS:
-            words = f'the {_NOUNS[section]} "{name}" {loss.words}'
-        case (section, name, key) if section in _NOUNS:
-            words = f'{key} of the {_NOUNS[section]} "{name}" {loss.words}'
-        case _:
-            words = f"{subject} {loss.words}"
-    identity = _id(variant, former, path, loss)
-    return Objection(
-        kind=kind,
-        variant=variant,
-        subject=subject,
-        message=" ".join(f"{variant}: {words}".split()),
-        id=identity,
-        accepted=identity in accepted,
-    )

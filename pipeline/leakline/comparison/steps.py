@@ -1,12 +1,20 @@
 """Whether a change to the steps of a test bench can hide anything."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 
-from leakline.comparison.rules import Json, Loss, Rule, show
+from leakline.comparison.rules import Json, Loss, Rule, same, show
 
-__all__ = ["rule"]
+__all__ = ["REGISTERS", "operands", "rule"]
 
-_PASSIVE = ({"cycles"}, {"wait"}, {"read"})
+_PASSIVE = (
+    {"cycles"},
+    {"wait"},
+    {"read"},
+    {"fetch"},
+    {"fetch", "fifo"},
+    {"poll"},
+    {"poll", "mask"},
+)
 
 
 def rule(marks: Collection[str], may_grow: bool) -> Rule:
@@ -19,6 +27,35 @@ def rule(marks: Collection[str], may_grow: bool) -> Rule:
         return Loss(_first_difference(before, after), old, [old, _essence(new or [], None)])
 
     return judge
+
+
+def operands(steps: list[Json]) -> Iterator[str]:
+    """What these steps set and send."""
+    for step in steps:
+        pairs = step.get("set", {})
+        yield from (text for _, text in (pairs.items() if isinstance(pairs, dict) else pairs))
+        for port, texts in step.get("send", {}).items():
+            yield from () if port in ("valid", "ready") else texts
+        for inner in (step.get("steps", []), *step.get("together", ())):
+            yield from operands(inner)
+
+
+def _same_addresses(old: Json | None, new: Json | None) -> Loss | None:
+    """Names may come and go, as a step that uses one shows it."""
+    before, after = old or {}, new or {}
+    for name in sorted(before.keys() & after.keys()):
+        if before[name] != after[name]:
+            moved = f"moved {name} from {before[name]:#x} to {after[name]:#x}"
+            return Loss(moved, old, [old, new])
+    return None
+
+
+REGISTERS: Mapping[str, Rule] = {
+    **dict.fromkeys(("protocol", "prefix", "ports", "stride"), same),
+    "idle": lambda old, new: same(old or "hold", new or "hold"),
+    "addresses": _same_addresses,
+}
+"""For the keys of ``drive.registers``."""
 
 
 def _essence(steps: list[Json], marks: Collection[str] | None) -> list[Json]:

@@ -22,7 +22,7 @@ __all__ = ["Change", "Path", "Policy", "between", "changes", "policy"]
 
 Path = tuple[str, ...]
 
-_DESIGN = ("extends", "sources", "include", "parameters", "defines")
+_DESIGN = ("extends", "sources", "include", "parameters", "defines", "vhdl")
 _CHECKS = ("leakage", "attacks", "vectors", "reference", "budgets")
 
 
@@ -39,6 +39,8 @@ class Named:
 
     policy: "Policy"
     renamable: bool = True
+    reserved: Collection[str] = ()
+    """Names that stand for something else until a section takes them."""
 
 
 Policy = Mapping[str, "Rule | Policy | Named | None"]
@@ -112,6 +114,7 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
     budgets, stakes = old.get("budgets", {}), Stakes(old, ratios)
     # With nothing checked, nothing can be hidden.
     guarded = bool(ratios) or any(old.get(key) for key in _CHECKS)
+    driven = [step for key in ("setup", "steps") for step in old.get("drive", {}).get(key, ())]
     observed: Policy = {
         "top": same,
         "toplevel": _same_if_known,
@@ -119,8 +122,8 @@ def policy(old: Json, new: Json, ratios: Collection[str] = ()) -> Policy:
         "srams": rules.no_new_items,
         # Without a top, the core's target says which module is measured.
         "core": harmless if "top" in new else rules.same_core,
-        "target": harmless if "top" in new else same,
-        "values": Named(_VALUE, renamable=False),
+        **dict.fromkeys(("target", "flags", "mapping"), harmless if "top" in new else same),
+        "values": Named(_VALUE, renamable=False, reserved={*steps.operands(driven)}),
         "drive": _drive(old, new, stakes),
         "firmware": _FIRMWARE,
     }
@@ -150,8 +153,9 @@ def _drive(old: Json, new: Json, stakes: Stakes) -> Policy:
     )
     return {
         **dict.fromkeys(("reset_cycles", "limit", "pc", "retire")),
-        **dict.fromkeys(("clock", "reset", "tie", "random", "warmup", "buses"), same),
+        **dict.fromkeys(("clock", "reset", "tie", "random", "warmup", "buses", "cocotb"), same),
         "trap": once_set,
+        "registers": steps.REGISTERS,
         "retire": stakes.retire,
         "setup": steps.rule((), may_grow=False),
         "steps": steps.rule(_marks(old) & _marks(new), may_grow=not (repeats or stakes.on_length)),
@@ -190,7 +194,8 @@ def _named(old: Json, new: Json, named: Named, at: Path) -> Iterator[Change]:
     for name in sorted({*old, *new}):
         path = (*at, name)
         if name not in old:
-            yield Change(path, None)
+            hides = Loss("takes the place of a constant in the steps", None, new[name])
+            yield Change(path, hides if name in named.reserved else None)
             continue
         if name in new:
             found = list(_section(old[name], new[name], named.policy, path))

@@ -7,20 +7,23 @@ from typing import Any, TypeVar
 
 from leakline.cause.disassembly import Mnemonic
 from leakline.cause.instructions import Counter, FirmwareView
+from leakline.cocotb.bench import Bench
 from leakline.errors import InputError, Key
+from leakline.evaluation.firmware import directions, gather_firmware, has_undecided, read_image
 from leakline.evaluation.steps import Step, Steps
 from leakline.manifest.bounds import given_bytes
-from leakline.manifest.load import Repository, Variant
-from leakline.manifest.schema import Firmware
+from leakline.manifest.load import Repository
 from leakline.manifest.simulated import Simulated
 from leakline.netlist.gates import Delays, Gates, Weights
 from leakline.netlist.scopes import FollowScope
 from leakline.netlist.stages import Convert, Elaborate
 from leakline.project.checkout import Checkout
+from leakline.project.cores import hinting_at
 from leakline.project.gather import Gatherer
 from leakline.project.netlists import Netlists
-from leakline.sim.buses import address_shift, fetch_port
-from leakline.sim.elf import ELF, Image
+from leakline.sim.buses import address_shift, fetch_signal
+from leakline.sim.elf import Image
+from leakline.sim.port_types import PortType
 from leakline.sim.processor import compile_processor
 from leakline.sim.program import Program
 from leakline.sim.session import Simulator
@@ -30,10 +33,10 @@ from leakline.stages.check import FindOutputs
 from leakline.stages.compile import Link, units
 from leakline.stages.firmware import BuildFirmware
 from leakline.stages.source_map import MapSources
-from leakline.stages.verilate import Verilate
-from leakline.store import Store, Tree
+from leakline.stages.verilate import TypePorts, Verilate
+from leakline.store import Tree
 
-__all__ = ["Build", "gather_firmware"]
+__all__ = ["Build"]
 
 _T = TypeVar("_T")
 
@@ -65,11 +68,12 @@ class Build:
         self._parts: dict[object, Any] = {}
         self._gates: dict[object, Gates | InputError] = {}
         self._gates_lock = threading.Lock()
-        self._spend(given_bytes(self.spec) // 8)
+        self.steps.spend(given_bytes(self.spec) // 8)
         with steps.step("resolve") as step:
             self.checkout = Checkout(steps.variant, repository, self.store)
             gatherer = Gatherer(steps.variant, self.checkout, self.store, step.run)
             self.netlists = Netlists(steps.variant, gatherer.design(), self.checkout, self.store)
+            self.spec, self._top_is_vhdl = gatherer.spec, gatherer.top_is_vhdl
             self.design = self.netlists.with_cell_models(step.run)
             firmware = self.spec.firmware
             self._firmware = (
@@ -77,23 +81,26 @@ class Build:
                 if firmware
                 else None
             )
+            self._bench = Bench.of(steps.variant, self.design, self.checkout, self.store)
         self.notes = gatherer.notes
-        self.verilated = steps.run("verilate", Verilate(self.design))
-        self._wiring()
+        with hinting_at(gatherer.unset_flags):
+            self.verilated = steps.run("verilate", Verilate(self.design))
+        self.wiring()
 
     @_once
     def image(self) -> Image | None:
-        if self._firmware is None:
-            return None
-        if isinstance(self._firmware, Tree):
-            return Image.read(self.store, self._firmware)
-        return Image.read(self.store, self.steps.run("firmware", self._firmware))
+        return None if self._firmware is None else read_image(self.steps, self._firmware)
+
+    @_once
+    def port_types(self) -> dict[str, PortType]:
+        return {p.name: p.type for p in self.steps.run("port types", TypePorts(self.design)).ports}
 
     @_once
     def model(self) -> Tree:
         with self.steps.step("compile") as step:
-            objects = step.run_all(units(self.verilated, self.store))
-            return step.run(Link(tuple(objects), self.design.sources.tree))
+            shared = self._bench is not None
+            objects = step.run_all(units(self.verilated, self.store, shared))
+            return step.run(Link(tuple(objects), self.design.sources.tree, shared))
 
     def gates(self, test: str) -> Gates:
         """The netlist that a leakage test asks for."""
@@ -143,22 +150,24 @@ class Build:
         """A leakage test may hold ports, and run one more operation."""
         self.steps.cluster.scope.check()
         program = self._compile(test)
-        self._spend(len(program.bench) // 8 + len(program.driver) // 8)
+        self.steps.spend(len(program.bench) // 8 + len(program.driver) // 8)
         return program
 
     def _compile(self, test: str | None) -> Program:
-        spec, wiring = self.spec, self._wiring()
+        spec, wiring = self.spec, self.wiring()
         if test is not None:
             wiring.hold(spec.leakage[test].hold, ("leakage", test, "hold"))
             warmup = spec.drive.warmup + spec.leakage[test].back_to_back
             spec = spec.model_copy(
                 update={"drive": spec.drive.model_copy(update={"warmup": warmup})}
             )
+        if self._bench:
+            rehearse = functools.partial(self.steps.run, "rehearse")
+            return self._bench.program(spec, wiring, test, self.model, rehearse)
         image = self.image()
         if image is None or spec.firmware is None:
             return compile_block(spec, wiring, self.steps.meter)
-        read = self._firmware_outputs()
-        written = [name for name in spec.values if name not in read]
+        written, read = directions(spec, self._overwritten())
         return compile_processor(spec, spec.firmware, wiring, image, written, read)
 
     def firmware_view(self) -> FirmwareView | None:
@@ -171,47 +180,27 @@ class Build:
             texts = drive.pc if isinstance(drive.pc, dict) else {"*": drive.pc}
             counters = tuple((pattern, Counter.parse(text)) for pattern, text in texts.items())
         else:
-            bus = drive.buses[0], self._wiring()
-            counters = (("*", Counter(fetch_port(*bus), shift=address_shift(*bus))),)
+            bus = drive.buses[0], self.wiring()
+            counters = (("*", Counter(*fetch_signal(*bus), shift=address_shift(*bus))),)
         named = self.spec.firmware.mnemonics if self.spec.firmware else {}
         mnemonics = tuple(Mnemonic(name, each.match, each.mask) for name, each in named.items())
         return FirmwareView(image.tree, image.code, sources, counters, not drive.pc, mnemonics)
 
     @_once
-    def _firmware_outputs(self) -> list[str]:
-        image, firmware, values = self.image(), self.spec.firmware, self.spec.values
-        read = {name for name, value in values.items() if value.output}
-        undecided = {name for name, value in values.items() if value.output is None}
-        if image and firmware and undecided:
-            written = [name for name in values if name not in read]
-            trial = compile_processor(self.spec, firmware, self._wiring(), image, written, values)
-            found = self.steps.run("find outputs", FindOutputs(Simulator(self.model(), trial)))
-            read |= undecided.intersection(found.names)
-        return [name for name in values if name in read]
+    def _overwritten(self) -> tuple[str, ...]:
+        spec, image = self.spec, self.image()
+        if not (image and spec.firmware and has_undecided(spec)):
+            return ()
+        written, _ = directions(spec)
+        trial = compile_processor(spec, spec.firmware, self.wiring(), image, written, spec.values)
+        return self.steps.run("find outputs", FindOutputs(Simulator(self.model(), trial))).names
 
     def simulator(self) -> Simulator:
         program = self.program()
         return Simulator(self.model(), program)
 
-    def _wiring(self) -> Wiring:
-        wiring = Wiring(self.design.top, self.verilated.ports, self.spec.drive)
-        self._spend(wiring.taken**2 // 4)
+    def wiring(self) -> Wiring:
+        top, ports = self.design.top, self.verilated.ports
+        wiring = Wiring(top, ports, self.spec.drive, self.port_types, self._top_is_vhdl)
+        self.steps.spend(wiring.taken**2 // 4)
         return wiring
-
-    def _spend(self, units: int) -> None:
-        if self.steps.meter is not None:
-            self.steps.meter.spend(units)
-
-
-def gather_firmware(
-    firmware: Firmware, variant: Variant, gatherer: Gatherer, checkout: Checkout, store: Store
-) -> Tree | BuildFirmware:
-    """The image, or the stage that makes it."""
-    if firmware.elf is None:
-        sources, memory = gatherer.firmware(firmware), firmware.memory
-        return BuildFirmware(sources, firmware.march or "", memory.base, memory.size)
-    at = ("firmware", "elf")
-    path = checkout.find(checkout.name(variant.find(*at), firmware.elf))
-    if path is None or not path.is_file():
-        raise InputError(f'has the elf "{firmware.elf}", which is no file.', at)
-    return store.add_files({ELF: path})

@@ -1,13 +1,17 @@
-"""Tells whether the Liberty and SDC files that a variant names are the same as another's."""
+"""Tells whether the Liberty, SDC and cocotb files of a variant are the same as another's."""
 
 import hashlib
 from pathlib import Path
 
+from leakline.cocotb import files as bench
+from leakline.errors import InputError
 from leakline.manifest.load import Repository, Variant
 from leakline.project.checkout import Checkout
 from leakline.store import Store
 
 __all__ = ["digests"]
+
+_DELETED = "deleted since the build"
 
 
 def digests(variant: Variant, repository: Repository, store: Store) -> dict[str, str]:
@@ -21,17 +25,23 @@ def digests(variant: Variant, repository: Repository, store: Store) -> dict[str,
         named["ppa", "views", name, "liberty"] = view.liberty
         named["ppa", "views", name, "constraints"] = view.constraints
     files = {at: text for at, text in named.items() if text is not None}
-    if not files:
+    if not (files or spec.drive.cocotb):
         return {}
     checkout = Checkout(variant, repository, store)
-    return {
+    found = {
         ".".join(at): _digest(checkout.find(checkout.name(variant.find(*at), text)))
         for at, text in files.items()
     }
+    if spec.drive.cocotb:
+        try:
+            found["drive.cocotb"] = bench.gather(spec.drive.cocotb, variant, checkout).digest()
+        except (InputError, OSError):
+            found["drive.cocotb"] = _DELETED
+    return found
 
 
 def _digest(path: Path | None) -> str:
     if path is None or not path.is_file():
-        return "deleted since the build"
+        return _DELETED
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from leakline.errors import CheckError, Key, some
+from leakline.errors import CheckError, InputError, Key, some
 from leakline.evaluation.build import Build
 from leakline.evaluation.steps import Step
 from leakline.manifest.attacks import Attack
@@ -34,6 +34,13 @@ class Engine:
     @classmethod
     def of(cls, build: Build, keys: Simulated, at: tuple[Key, ...], program: Program) -> "Engine":
         """``at`` is where the variant has ``keys``."""
+        if keys.on_netlist and program.host:
+            what = "engine: netlist" if keys.model == "toggles" else f"model: {keys.model}"
+            raise InputError(
+                f"has a cocotb bench, which cannot drive the netlist engine, as {what} needs.\n"
+                "Give this test to a variant that has steps.",
+                at,
+            )
         gates = build.gates_of(keys, at) if keys.on_netlist else None
         scope = keys.scope if isinstance(keys, LeakageTest | Attack) else []
         joined = build.joined(scope, gates) if scope and gates and gates.kind != "rtl" else ()
@@ -82,7 +89,7 @@ class Engine:
 
     def notes(self) -> list[str]:
         if self.gates is None:
-            return []
+            return list(self.rtl.program.notes)
         notes = list(self.gates.notes)
         if self.other_cycles:
             rtl, netlist = self.other_cycles

@@ -41,17 +41,25 @@ def why_idle(
         for name in sorted(engine.rtl.program.inputs.by_name.keys() & secrets):
             if not step.run(Depend(engine.rtl, stimulus, name)).varies:
                 return f'nothing in the window changes with "{name}".'
-    if checked.agreed:
+    # A design that never starts gives 0 too.
+    answers = (data for vector in check.vectors for _, data in vector.outputs)
+    if check.reference or any(any(each) if isinstance(each, bytes) else each for each in answers):
         return None
+    unchecked = "every vector expects 0" if checked.agreed else "no output is checked"
+    if build.spec.drive.registers:
+        return (
+            f"a peripheral may answer a write that it ignores, and {unchecked}.\n"
+            "Fetch a result, and give a vector or a reference for it."
+        )
     top, ports = build.design.top, build.verilated.ports
     inputs = tuple(f"{top}.{port.name}" for port in ports if port.direction != "output")
     if not step.run(Respond(engine.rtl, stimulus, inputs)).varies:
         return (
-            "only the inputs toggle, and no output is checked.\n"
+            f"only the inputs toggle, and {unchecked}.\n"
             "Is the design held in reset, or do the steps end before it acts?"
         )
     # The gates that the inputs feed toggle even in a netlist that never stores anything.
     respond = Respond(engine.simulator, stimulus, (*inputs, _UNNAMED_GATES))
     if engine.gates and not step.run(respond).varies:
-        return "no named signal of the netlist toggles but the inputs, and no output is checked."
+        return f"no named signal of the netlist toggles but the inputs, and {unchecked}."
     return None

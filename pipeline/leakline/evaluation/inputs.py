@@ -66,16 +66,10 @@ def script(
 
 def _imports(variant: Variant, checkout: Checkout) -> dict[str, dict[str, Path]]:
     """By the folder of each library that scripts may import from, its Python files."""
-    found = {}
-    for index, name in enumerate(variant.spec.reference_imports):
-        at, folder = ("reference_imports", index), f"{LIBRARIES}/{name}"
-        if name not in variant.libraries:
-            hint = suggest(name, variant.libraries)
-            raise InputError(f'imports from "{name}", which is not in libraries.{hint}', at)
-        found[folder] = checkout.modules(folder)
-        if not found[folder]:
-            raise InputError(f'imports from the library "{name}", which has no Python file.', at)
-    return found
+    return {
+        f"{LIBRARIES}/{name}": checkout.importable(name, ("reference_imports", index))
+        for index, name in enumerate(variant.spec.reference_imports)
+    }
 
 
 def parse_values(
@@ -91,5 +85,6 @@ def parse_values(
             raise InputError(message, (*at, name))
         if name not in slots:
             why = "Its firmware overwrites it" if spec.firmware else "No step sets it"
+            why = "Its cocotb bench does not take it" if spec.drive.cocotb else why
             raise InputError(f'gives a value for "{name}", which is {fault}. {why}.', (*at, name))
     return {name: slots[name].parse(text, (*at, name)) for name, text in texts.items()}

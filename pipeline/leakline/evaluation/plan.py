@@ -8,7 +8,8 @@ from leakline.errors import InputError, Key, suggest
 from leakline.evaluation.inputs import parse_values
 from leakline.leakage.verdict import FEWEST_TRACES
 from leakline.manifest.cycles import show_cycles
-from leakline.manifest.schema import LeakageTest, Step, VariantSpec, Waiver, Window
+from leakline.manifest.schema import LeakageTest, VariantSpec, Waiver, Window
+from leakline.manifest.steps import Step
 from leakline.result import LeakageResult, WaiverResult
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
@@ -164,9 +165,8 @@ def _windows(
             hint = (
                 "\nFor cycles, write {cycles: 0-2}." if name.isdecimal() else suggest(name, moments)
             )
-            raise InputError(
-                f'excludes by the mark "{name}", which no step has in steps.{hint}', at
-            )
+            where = "its cocotb bench does not make" if program.host else "no step has in steps"
+            raise InputError(f'excludes by the mark "{name}", which {where}.{hint}', at)
         if len(named) == 2 and order.index(named[0]) >= order.index(named[1]):
             raise InputError(f'excludes from "{named[0]}" to "{named[1]}", which is no later.', at)
         if window.to in program.marks and _stays_open(window, steps)[False]:

@@ -36,6 +36,8 @@ def measure(implementation: Implementation, check: Check) -> dict[str, PowerResu
     build, netlist = implementation.build, implementation.synthesis.netlist
     area = implementation.synthesis.area
     assert area is not None
+    if check.simulator.program.host:
+        return _none("a cocotb bench cannot drive the netlist engine")
     if (bits := sum(box.memory_bits for box in area.black_boxes)) > _MOST_BOXED_BITS:
         return _none(
             f"its black boxes hold {bits:,} bits of memory, and the limit is {_MOST_BOXED_BITS:,}"

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from leakline.evaluation import inputs
-from leakline.evaluation.build import gather_firmware
+from leakline.evaluation.firmware import directions, gather_firmware, has_undecided, read_image
 from leakline.evaluation.steps import Steps, side_by_side
 from leakline.manifest.bounds import given_bytes
 from leakline.manifest.load import Repository
@@ -16,7 +16,6 @@ from leakline.performance.markers import read_markers
 from leakline.performance.results import PerformanceResult
 from leakline.project.checkout import Checkout
 from leakline.project.gather import Gatherer
-from leakline.sim.elf import Image
 from leakline.sim.program import Program
 from leakline.sim.stimulus import Stimulus
 from leakline.sim.symbols import symbol_table
@@ -49,7 +48,7 @@ class OnSpike:
     ) -> None:
         self._steps, self._spec, self._firmware = steps, steps.variant.spec, firmware
         self._setup, store = Setup.of(spike, firmware), steps.cluster.store
-        self._spend(given_bytes(self._spec) // 8)
+        steps.spend(given_bytes(self._spec) // 8)
         with steps.step("resolve") as step:
             self._checkout = Checkout(steps.variant, repository, store)
             gatherer = Gatherer(steps.variant, self._checkout, store, step.run)
@@ -57,10 +56,10 @@ class OnSpike:
             self.plugins = [BuildPlugin(n, gatherer.plugin(n, f)) for n, f in spike.plugins.items()]
         self.notes = gatherer.notes
         if not isinstance(found, Tree):
-            found = steps.run("firmware", replace(found, hard_float=True))
-        self.image = Image.read(store, found)
+            found = replace(found, hard_float=True)
+        self.image = read_image(steps, found)
         self._setup.check_width(self.image.xlen)
-        self._spend(sum(len(content) for _, content in self.image.segments) // 8)
+        steps.spend(sum(len(content) for _, content in self.image.segments) // 8)
         read_markers(self.image.markers)
 
     def measure(self, seed: int) -> Measured:
@@ -81,26 +80,17 @@ class OnSpike:
         return Measured(summarise([first, *rest]), agreed)
 
     def _machine(self) -> Machine:
-        values = self._spec.values
-        read = {name for name, value in values.items() if value.output}
-        undecided = {name for name, value in values.items() if value.output is None}
-        trial = self._program([name for name in values if name not in read], values)
+        written, _ = directions(self._spec)
+        trial = self._program(written, self._spec.values)
         with self._steps.step("compile") as step:
             bench, *plugins = step.run_all([BuildBench(), *self.plugins])
         machine = Machine(self._setup, bench, tuple(plugins), self.image.tree, trial)
-        if undecided:
-            found = self._steps.run("find outputs", FindOutputs(machine))
-            read |= undecided.intersection(found.names)
-        program = self._program(
-            [name for name in values if name not in read], [name for name in values if name in read]
-        )
-        return replace(machine, program=program)
+        overwritten: Collection[str] = ()
+        if has_undecided(self._spec):
+            overwritten = self._steps.run("find outputs", FindOutputs(machine)).names
+        return replace(machine, program=self._program(*directions(self._spec, overwritten)))
 
     def _program(self, written: Collection[str], read: Collection[str]) -> Program:
         given, taken = (Layout.of(self._spec.values, n, in_memory=True) for n in (written, read))
         places = b"".join(symbol_table(it, self.image, self._firmware) for it in (given, taken))
         return Program(b"", places, given, taken, firmware=self.image.tree)
-
-    def _spend(self, units: int) -> None:
-        if self._steps.meter is not None:
-            self._steps.meter.spend(units)

@@ -90,6 +90,11 @@ class Steps:
             raise
         self.listener(Event(self.variant.name, name, "done" if step.worked else "cached"))
 
+    def spend(self, units: int) -> None:
+        """Of the evaluation's quota of work, if it has one."""
+        if self.meter is not None:
+            self.meter.spend(units)
+
     def run(self, name: str, stage: Stage[_T]) -> _T:
         with self.step(name) as step:
             return step.run(stage)

@@ -7,7 +7,6 @@ from leakline.manifest.schema import VariantSpec
 from leakline.ppa.timing.results import TimingResult
 from leakline.ppa.timing.stage import FindLines, ReadCells, Time
 from leakline.ppa.views import CONSTRAINTS, View
-from leakline.sim import selectors
 
 __all__ = ["measure"]
 
@@ -17,8 +16,8 @@ def measure(implementation: Implementation, view: View) -> TimingResult | None:
     build, netlist = implementation.build, implementation.synthesis.netlist
     spec, views = build.spec, build.spec.ppa.all_views
     periods = [*spec.drive.clocks.values()]
-    clocks = (selectors.parse(text, None, ("drive", "clock")) for text in spec.drive.clocks)
-    resets = (selectors.parse(text, None, ("drive", "reset")) for text in spec.drive.reset)
+    wiring = build.wiring()
+    clocks = (wiring.bit(text, ("drive", "clock")) for text in spec.drive.clocks)
     with build.steps.step("timing" if len(views) == 1 else f"timing {view.name}") as step:
         try:
             stage = Time(
@@ -29,10 +28,10 @@ def measure(implementation: Implementation, view: View) -> TimingResult | None:
                 mhz=view.mhz,
                 mhz_is_given="mhz" in views[view.name].model_fields_set,
                 clocks=tuple(
-                    (clock.name, float(period / periods[0]))
-                    for clock, period in zip(clocks, periods, strict=True)
+                    (port if bit is None else f"{port}[{bit}]", float(period / periods[0]))
+                    for (port, bit), period in zip(clocks, periods, strict=True)
                 ),
-                resets=tuple((reset.name, reset.first) for reset in resets),
+                resets=tuple(wiring.bit(text, ("drive", "reset")) for text in spec.drive.reset),
             )
             result = step.run(stage).result
         except InputError as error:

@@ -9,6 +9,7 @@ import statistics
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
+from leakline import disks
 from leakline.errors import CancelledError, LeaklineError, ToolError, some
 from leakline.evaluation import budgets, fpga, inputs, performance, power, timing
 from leakline.evaluation.attacks import reject_suspect, run_attack
@@ -124,7 +125,7 @@ class VariantEvaluation:
         except LeaklineError as error:
             self._found.problems.append(Problem.of(self._variant.locate(error)))
         except OSError as error:
-            self._found.problems.append(Problem.of(ToolError(str(error))))
+            self._found.problems.append(Problem.of(disks.explain(error) or ToolError(str(error))))
         except Exception as error:
             _log.debug("variant %s", self._variant.name, exc_info=True)
             message = f"leakline itself failed: {type(error).__name__}: {error}"
@@ -179,7 +180,7 @@ class VariantEvaluation:
         ]
 
     def _simulate(self, made: Implementation) -> None:
-        spec, build = self._spec, made.build
+        spec, build = made.build.spec, made.build
         if image := build.image():
             self._found.inputs["firmware"] = image.tree.digest
             self._found.metrics |= performance.sizes(image)

@@ -38,7 +38,7 @@ class Survey(Stage[Surveyed]):
     shard: Shard
 
     output = Surveyed
-    code = ("leakage/survey.py", "leakage/shards.py", *SIMULATION_CODE)
+    code = ("leakage/survey.py", "leakage/shards.py", "leakage/verdict.py", *SIMULATION_CODE)
 
     def run(self, space: Workspace) -> Surveyed:
         shard = self.shard

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from leakline.errors import Key
-from leakline.manifest.schema import CHECK_RUNS, LeakageTest, Step, VariantSpec
+from leakline.manifest.schema import CHECK_RUNS, LeakageTest, VariantSpec
+from leakline.manifest.steps import Step
 
 __all__ = ["MOST_TESTS", "MOST_VARIANTS", "excess", "fixed_values", "given_bytes"]
 
@@ -59,6 +60,8 @@ def _counts(spec: VariantSpec) -> Iterator[_Count]:
     yield ("check_runs",), "bits of values in the check's runs", checked, CHECK_RUNS << 26
     yield ("drive",), "ports under clock, reset, tie and random", ports, 2000
     yield ("drive", "buses"), "buses", len(drive.buses), 64
+    addresses = drive.registers.addresses if drive.registers else {}
+    yield ("drive", "registers", "addresses"), "named registers", len(addresses), 10_000
     steps = _unrolled(drive.setup) + _unrolled(drive.steps)
     yield ("drive",), "steps once every repeat is unrolled", steps, 1 << 20
     yield ("leakage",), "tests", len(spec.leakage), MOST_TESTS
@@ -81,6 +84,7 @@ def _unrolled(steps: Sequence[Step]) -> int:
     return sum(
         step.repeat * max(1, _unrolled(step.steps or ()))
         if step.repeat
-        else 1 + sum(map(_unrolled, step.together or ()))
+        else max(1, sum(map(len, (step.write or step.fetch or {}).values())))
+        + sum(map(_unrolled, step.together or ()))
         for step in steps
     )

@@ -12,12 +12,14 @@ from typing import Any
 
 import yaml
 
-from leakline.errors import InputError, Key
+from leakline.errors import InputError, Key, suggest
+from leakline.manifest import commas, typography
 from leakline.manifest.budget import DEEPEST, LARGEST, MOST_ENTRIES, Budget, OversizeError
 
-__all__ = ["Node", "Place", "Quoted", "read"]
+__all__ = ["Node", "Place", "Quoted", "parse", "read"]
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_UNDECODED = "\ufffd"
 
 
 class Quoted(str):
@@ -106,30 +108,39 @@ def read(file: Path, shown_from: Path, budget: Budget | None = None) -> Node:
     shown = os.path.relpath(file, shown_from) if file.is_relative_to(shown_from) else str(file)
     budget = budget or Budget()
     try:
-        top = _Loader(_content(file, shown, budget), shown, budget).get_single_node()
+        content = _content(file, shown, budget)
     except OSError as error:
-        raise InputError(f"{shown}: cannot read the manifest: {error.strerror}") from None
+        hint = _instead(file) if isinstance(error, FileNotFoundError) else ""
+        raise InputError(f"{shown}: cannot read the manifest: {error.strerror}{hint}") from None
+    return parse(content, file, shown, budget)
+
+
+def parse(content: bytes, file: Path, shown: str, budget: Budget) -> Node:
+    """``shown`` is the file as messages name it."""
+    text = typography.decoded(content)
+    try:
+        top = _Loader(text, shown, budget).only_document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context})" if error.context else ""
-        message = f"not YAML: {error.problem}{context}.{_hint(error)}"
+        message = f"not YAML: {error.problem}{context}.{typography.hint(error)}"
         raise Place(file, shown, line).error(message) from None
     except yaml.reader.ReaderError as error:
-        raise InputError(f"{shown}: not UTF-8 or UTF-16 text: {error.reason}") from None
+        place = Place(file, shown, text.count("\n", 0, error.position) + 1)
+        found = typography.unprintable(text[error.position])
+        raise place.error(f"not UTF-8 or UTF-16 text: it has the character {found}.") from None
     except (ValueError, OverflowError):  # As from the escape \UFFFFFFFF.
         raise InputError(f"{shown}: not YAML: an escape or a number is out of range") from None
     if top is None:
         raise InputError(f"{shown}: the manifest is empty")
-    return _Converter(file, shown, budget).convert(top, top, 0)
+    return _Converter(file, shown, budget, _UNDECODED.encode() not in content).convert(top, top, 0)
 
 
-def _hint(error: yaml.MarkedYAMLError) -> str:
-    if "'\\t'" in str(error.problem):
-        return " Indent with spaces, not tabs."
-    mark = error.problem_mark
-    if mark and mark.buffer and mark.buffer[mark.pointer - 1 : mark.pointer + 1] == "${":
-        return '\nInside { } or [ ], text with a variable needs quotes, as in {top: "${name}"}.'
-    return ""
+def _instead(missing: Path) -> str:
+    """A hint for a name that is nearly right, as when an editor has added .txt."""
+    beside = [path.name for path in missing.parent.glob("*.[yY]*[lL]*")]
+    hint = suggest(missing.name, beside)
+    return f".{hint}" if "Did you mean" in hint else ""
 
 
 def _content(file: Path, shown: str, budget: Budget) -> bytes:
@@ -145,9 +156,28 @@ def _content(file: Path, shown: str, budget: Budget) -> bytes:
 class _Loader(yaml.BaseLoader):
     """Stops at a limit, and not once all is parsed."""
 
-    def __init__(self, content: bytes, shown: str, budget: Budget) -> None:
-        super().__init__(content)
-        self._shown, self._budget, self._depth = shown, budget, 0
+    def __init__(self, text: str, shown: str, budget: Budget) -> None:
+        super().__init__(typography.plainly_spaced(text))
+        self._text, self._shown, self._budget, self._depth = text, shown, budget, 0
+
+    def prefix(self, length: int = 1) -> str:
+        """Scalars are cut from the text as it was written, so they keep their tabs and spaces."""
+        return self._text[self.pointer : self.pointer + length]
+
+    def only_document(self) -> yaml.Node | None:
+        """A ``---`` at the end starts an empty one, which does not count."""
+        found = None
+        while self.check_node():  # type: ignore[no-untyped-call,unused-ignore]
+            node = self.get_node()
+            if node is None or node.value == "":
+                continue
+            if found is not None:
+                raise InputError(
+                    f"{self._shown}:{node.start_mark.line + 1}: a second YAML document starts "
+                    "here. Remove the --- before it."
+                )
+            found = node
+        return found
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         if not (isinstance(parent, yaml.MappingNode) and index is None and self._is_text()):
@@ -162,11 +192,35 @@ class _Loader(yaml.BaseLoader):
 
 
 class _Converter:
-    def __init__(self, file: Path, shown: str, budget: Budget) -> None:
+    def __init__(self, file: Path, shown: str, budget: Budget, marks_damage: bool) -> None:
+        """``marks_damage`` says that a U+FFFD stands for bytes that could not be decoded."""
         self.file, self.shown, self.budget, self.count = file, shown, budget, 0
+        self._marks_damage = marks_damage
+
+    def _place(self, node: yaml.Node) -> Place:
+        return Place(self.file, self.shown, node.start_mark.line + 1)
+
+    def _blame(self, node: yaml.Node, message: str) -> InputError:
+        return self._place(node).error(message)
+
+    def _scalar(self, node: yaml.ScalarNode) -> str:
+        if "\0" in node.value:
+            raise self._blame(node, "text may not hold a NUL character")
+        if self._marks_damage and _UNDECODED in node.value:
+            raise self._blame(node, f"{node.value[:80]!r} is not UTF-8. Save the file as UTF-8.")
+        text, quoted = (node.value, True) if node.style else typography.straightened(node.value)
+        return Quoted(text) if quoted else text
+
+    def _key(self, node: yaml.Node) -> str:
+        if not isinstance(node, yaml.ScalarNode):
+            raise self._blame(node, "a key must be plain text")
+        key = str(self._scalar(node))
+        if odd := typography.unprintable(key):
+            raise self._blame(node, f"a key must be plain text, and {key[:80]!r} has {odd}")
+        return key
 
     def convert(self, node: yaml.Node, at: yaml.Node, depth: int) -> Node:
-        place = Place(self.file, self.shown, at.start_mark.line + 1)
+        place = self._place(at)
         self.count += 1
         if self.count > MOST_ENTRIES or depth > DEEPEST:
             raise OversizeError(
@@ -175,28 +229,26 @@ class _Converter:
         texts = (n.value for n in {node, at} if isinstance(n, yaml.ScalarNode))
         self.budget.expand(place, 1, sum(map(len, texts)))
         if isinstance(node, yaml.ScalarNode):
-            if "\0" in node.value:
-                raise place.error("text may not hold a NUL character")
-            if node.style:
-                return Node(Quoted(node.value), place)
-            return Node(None if node.value in _NULLS else node.value, place)
+            text = self._scalar(node)
+            return Node(None if text in _NULLS and not isinstance(text, Quoted) else text, place)
         if isinstance(node, yaml.SequenceNode):
-            return Node([self.convert(item, item, depth + 1) for item in node.value], place)
+            items = [self.convert(item, item, depth + 1) for item in node.value]
+            commas.check_items(node, self._blame)
+            return Node(items, place)
+        assert isinstance(node, yaml.MappingNode)
         sources: list[Node] = []
         own: dict[str, Node] = {}
-        for key, value in node.value:
-            child = self.convert(value, key, depth + 1)
-            if not isinstance(key, yaml.ScalarNode) or not key.value.isprintable():
-                raise child.place.error("a key must be plain text")
-            if key.value == "<<":
+        for written, value in commas.rejoined(node, self._blame, of_names=at.value == "variants"):
+            child, key = self.convert(value, written, depth + 1), self._key(written)
+            if key == "<<":
                 merged = child.content if isinstance(child.content, list) else [child]
                 if any(isinstance(it.content, str) and "${" in it.content for it in merged):
                     raise child.place.error("<< takes no variable. Use extends and a template.")
                 sources += merged
-            elif key.value in own:
-                first = own[key.value].place.line
-                raise child.place.error(f'"{key.value}" is given twice; first on line {first}')
+            elif key in own:
+                first = own[key].place.line
+                raise child.place.error(f'"{key}" is given twice; first on line {first}')
             else:
-                own[key.value] = child
+                own[key] = child
         inherited = {k: v for source in reversed(sources) for k, v in source.entries.items()}
         return Node(inherited | own, place)

@@ -1,19 +1,16 @@
 """The keys of a variant that may hold a formula of its parameters."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from leakline.errors import suggest
 from leakline.manifest.arithmetic import calculate
 from leakline.manifest.document import Node
-from leakline.manifest.scalars import parse_integer, verilog_literal
+from leakline.manifest.scalars import literal_number, parse_integer, verilog_literal
 
 __all__ = ["Formula", "formulas", "substituted"]
 
 _OF_A_VALUE = ("bits", "bytes", "shares", "element", "modulus")
-_BASED = re.compile(r"(\d{0,9})'(s?)([bodh])([0-9a-f_]+)")
-_BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 _Path = tuple[str, ...]
 
@@ -77,14 +74,6 @@ def substituted(node: Node, results: Mapping[_Path, int], at: _Path = ()) -> Nod
 def _integer(text: str) -> int | None:
     """What the design gets for a parameter, unless that is a string or a real."""
     try:
-        literal = verilog_literal(text)
-        if not (based := _BASED.fullmatch(literal.lower())):
-            return int(literal)
-        value = int(based[4].replace("_", ""), _BASES[based[3]])
+        return literal_number(verilog_literal(text))
     except ValueError:
         return None
-    width = int(based[1] or 0) or max(32, value.bit_length())
-    if value.bit_length() < width:
-        return value
-    value %= 1 << width
-    return value - (1 << width) if based[2] and value >> (width - 1) else value

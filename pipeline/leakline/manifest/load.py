@@ -11,6 +11,7 @@ from leakline.manifest.bounds import MOST_VARIANTS
 from leakline.manifest.budget import LONGEST_CHAIN, Budget, OversizeError, limit
 from leakline.manifest.document import Node, Place
 from leakline.manifest.expansion import Expanded
+from leakline.manifest.finding import MANIFEST, manifest_file, on_disk
 from leakline.manifest.formulas import formulas
 from leakline.manifest.inheritance import Draft, Family, NamedLibrary
 from leakline.manifest.scalars import NAME
@@ -19,7 +20,7 @@ from leakline.manifest.validation import unreplaced, validate
 
 __all__ = ["Manifest", "NamedLibrary", "Repository", "UnsettledError", "Variant", "load", "locate"]
 
-_MARKERS = ("leakline.yml", "fusesoc.core", "fusesoc.conf")
+_MARKERS = (MANIFEST, "leakline.yaml", "fusesoc.core", "fusesoc.conf")
 _MOST_LIBRARIES = 100
 
 
@@ -32,15 +33,23 @@ class Repository:
     def path(self, node: Node, text: str) -> Path:
         """The existing file or folder that ``text`` names, relative to the node's own manifest."""
         try:
-            path = (node.place.file.parent / text).resolve()
+            path = on_disk(node.place.file.parent, text).resolve()
             if self.confined and not path.is_relative_to(self.root):
                 raise node.place.error(f'"{text}" is outside the repository.')
             if path.exists():
                 return path
-            beside = [other.name for other in path.parent.glob("*")]
+            missing = next(each for each in (path, *path.parents) if each.parent.exists())
+            beside = [other.name for other in missing.parent.glob("*")]
         except (OSError, RuntimeError) as error:
             raise node.place.error(f'"{text}" cannot be followed: {error}') from None
-        hint = " Name each file, with no wildcard." if "*" in text else suggest(path.name, beside)
+        if any(character < " " for character in text):
+            raise node.place.error(
+                f"{text!r} does not exist. In double quotes, \\ starts an escape: write a path "
+                "with /."
+            )
+        hint = suggest(missing.name, beside)
+        if "*" in text:
+            hint = " Name each file, with no wildcard."
         raise node.place.error(f'"{text}" does not exist.{hint}')
 
 
@@ -96,7 +105,7 @@ def load(file: Path, root: Path | None = None) -> Manifest:
 
 def locate(file: Path, root: Path | None = None) -> tuple[Path, Repository]:
     """The manifest that :func:`load` would read, and its repository."""
-    file = (file / "leakline.yml" if file.is_dir() else file).resolve()
+    file = manifest_file(file).resolve()
     repository = Repository(root.resolve(), True) if root else _find_repository(file.parent)
     if not file.is_relative_to(repository.root):
         raise InputError(f"{file.name}: the manifest is outside the repository.")
@@ -172,9 +181,9 @@ def _offered(
 ) -> dict[str, Draft | InputError]:
     path = reading.repository.path(node, entry.manifest)
     if path.is_dir():
-        path /= "leakline.yml"
+        path = manifest_file(path)
         if path.is_symlink():  # It may not lead out either.
-            reading.repository.path(node, f"{entry.manifest}/leakline.yml")
+            reading.repository.path(node, f"{entry.manifest}/{path.name}")
     if path in importers:
         raise node.place.error(f'"{entry.manifest}" imports itself.')
     if path not in reading.offered:

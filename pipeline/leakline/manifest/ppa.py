@@ -3,14 +3,12 @@
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from leakline.manifest.scalars import Name, listed
+from leakline.manifest.scalars import Name, Texts
 from leakline.manifest.section import Section
 
 __all__ = ["AnalysisView", "Ppa"]
-
-_Patterns = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)]
 
 
 class AnalysisView(Section):
@@ -31,9 +29,9 @@ class Ppa(Section):
     """The first gives the metrics that name no view. By default there is one, at 100 MHz."""
     constraints: str | None = None
     """An SDC file."""
-    black_boxes: _Patterns = []
+    black_boxes: Texts = []
     """Memories, instances or modules that are left out."""
-    latches: _Patterns = []
+    latches: Texts = []
     """Signals, instances or modules whose latches are meant, though not in an always_latch."""
     skip_fpga: bool = False
     skip_power: bool = False

@@ -1,7 +1,6 @@
 """The keys of leakline.yml. docs/leakline.schema.json is made from these classes."""
 
 from datetime import date
-from decimal import Decimal
 from typing import Annotated, Literal, Self, TypeGuard
 
 from pydantic import (
@@ -13,45 +12,39 @@ from pydantic import (
 
 from leakline.manifest.attacks import Attack
 from leakline.manifest.cycles import Cycles
+from leakline.manifest.drive import Drive
 from leakline.manifest.ppa import Ppa
 from leakline.manifest.scalars import (
+    Assignment,
     Count,
     Identifier,
     Name,
     Natural,
     Parent,
     Scalar,
+    Texts,
     VerilogLiteral,
     listed,
 )
 from leakline.manifest.section import Section
 from leakline.manifest.simulated import Simulated
 from leakline.manifest.spike import Spike
+from leakline.manifest.vhdl import Vhdl
 
 __all__ = [
     "CHECK_RUNS",
-    "Bus",
-    "Drive",
     "Firmware",
     "Import",
     "LeakageTest",
     "Library",
     "ManifestSpec",
-    "Retire",
     "Section",
-    "Step",
     "Value",
     "VariantSpec",
     "Waiver",
     "Window",
 ]
 
-_Paths = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)]
-_Operands = Annotated[
-    list[Scalar], BeforeValidator(listed, json_schema_input_type=list[Scalar] | Scalar)
-]
-_Assignment = dict[str, Scalar]
-_Period = Annotated[Decimal, Field(gt=0, lt=1_000_000, decimal_places=3)]
 _Word = Annotated[Natural, Field(lt=1 << 32)]
 
 _WIDEST_VALUE = 1 << 20
@@ -71,8 +64,10 @@ class Library(Section):
     commit: Scalar | None = None
     path: str = "."
     """The folder inside the package or repository that is the library."""
-    cores: _Paths = []
+    cores: Texts = []
     """Core files that describe the library, in place of any that it has."""
+    ignore: Texts = []
+    """Folders of the library whose core files do not count, as if they had a FUSESOC_IGNORE."""
     rename: dict[str, Annotated[dict[Identifier, Identifier], Field(min_length=1)]] = {}
     """For files of the library, the identifiers to replace and their new names."""
 
@@ -134,90 +129,6 @@ class Value(Section):
         return self.bits or 8 * (self.bytes or 0)
 
 
-class Step(Section):
-    """One thing that the test bench does."""
-
-    set: _Assignment | None = None
-    cycles: Natural | None = None
-    wait: _Assignment | None = None
-    read: _Assignment | None = None
-    send: dict[str, _Operands] | None = None
-    receive: dict[str, _Operands] | None = None
-    repeat: Count | None = None
-    together: "list[Annotated[list[Step], BeforeValidator(listed)]] | None" = None
-    mark: Name | None = None
-    limit: Count | None = None
-    """The most cycles that ``wait``, ``send`` or ``receive`` may wait."""
-    steps: "list[Step] | None" = None
-    """What ``repeat`` repeats."""
-
-    @model_validator(mode="after")
-    def _one_action(self) -> Self:
-        self.exactly_one(*(key for key in type(self).model_fields if key not in ("limit", "steps")))
-        if (self.repeat is None) != (self.steps is None):
-            raise ValueError("repeat and steps go together")
-        if self.limit and not (self.wait or self.send or self.receive):
-            raise ValueError("limit goes with wait, send or receive")
-        return self
-
-
-class Bus(Section):
-    """A processor's way to memory. The first bus is the one that fetches instructions."""
-
-    protocol: Literal["obi", "valid-ready", "axi4", "wishbone"]
-    prefix: str = ""
-    """Ports are found as prefix + signal, with or without ``_i`` or ``_o``, or in capitals."""
-    ports: dict[str, str] = {}
-    """The port of each signal that is named otherwise."""
-
-
-class Retire(Section):
-    """How a processor shows that an instruction retires. Signals may be internal, and take bits."""
-
-    valid: str | Annotated[_Assignment, Field(min_length=1, max_length=16)]
-    """The signal that is 1 for one cycle for each instruction, or the levels of several."""
-    pc: str
-    """The signal that has the instruction's address in that cycle."""
-
-    @property
-    def levels(self) -> dict[str, str]:
-        return {self.valid: "1"} if isinstance(self.valid, str) else self.valid
-
-
-class Drive(Section):
-    """How one trace is run."""
-
-    clock: str | Annotated[dict[str, _Period], Field(min_length=1)] | None = None
-    """A port, or several with their periods. A cycle of the first is one sample."""
-    reset: _Assignment = {}
-    """The level at which each port resets the design."""
-    reset_cycles: Count = 4
-    tie: _Assignment = {}
-    """Ports that hold a constant, during reset too."""
-    random: _Paths = []
-    """Ports that get fresh bits every cycle."""
-    setup: list[Step] = []
-    warmup: Annotated[Natural, Field(le=1000)] = 0
-    steps: list[Step] = []
-    buses: list[Bus] = []
-    trap: _Assignment = {}
-    """The level at which a processor's port says that it has trapped."""
-    limit: Count | None = None
-    """The most cycles that a step may wait, or that firmware may run."""
-    pc: str | dict[str, str] | None = None
-    """The signal with the address of the instruction at work, or one for each of some scopes."""
-    retire: Annotated[
-        list[Retire],
-        Field(max_length=16),
-        BeforeValidator(listed, json_schema_input_type=list[Retire] | Retire),
-    ] = []
-    """For counting instructions and regions. One for each commit port, the oldest first."""
-
-    @property
-    def clocks(self) -> dict[str, Decimal]:
-        return {self.clock: Decimal(1)} if isinstance(self.clock, str) else self.clock or {}
-
-
 class Memory(Section):
     base: Natural = 0
     size: Annotated[Count, Field(le=1 << 28, multiple_of=4)] = 0x40000
@@ -239,8 +150,8 @@ class Encoding(Section):
 class Firmware(Section):
     """What a processor runs."""
 
-    sources: _Paths = []
-    include: _Paths = []
+    sources: Texts = []
+    include: Texts = []
     core: str | None = None
     target: Name | None = None
     elf: str | None = None
@@ -290,8 +201,8 @@ def _windows(value: object) -> list[object]:
 class Waiver(Section):
     """A known leak, which stays visible and does not fail."""
 
-    signal: _Paths = []
-    module: _Paths = []
+    signal: Texts = []
+    module: Texts = []
     cycles: Cycles | None = None
     """By default all."""
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -308,20 +219,20 @@ class Waiver(Section):
 class LeakageTest(Simulated):
     """A fixed-versus-random test."""
 
-    fixed: dict[str, Scalar | list[Scalar]] | list[_Assignment]
+    fixed: dict[str, Scalar | list[Scalar]] | list[Assignment]
     """Values that one group holds fixed and the other draws at random."""
-    constant: _Assignment = {}
+    constant: Assignment = {}
     traces: Count = 100_000
     order: Annotated[Count, Field(le=32)] = 1
     points: Annotated[Count, Field(le=2)] = 1
     granularity: Literal["design", "module", "signal"] = "module"
-    scope: _Paths = []
+    scope: Texts = []
     """The instances or signals that are observed, if not all."""
     exclude: Annotated[
         list[Window],
         BeforeValidator(_windows, json_schema_input_type=list[Window | list[str] | str] | Window),
     ] = []
-    hold: _Assignment = {}
+    hold: Assignment = {}
     """Ports that keep a value, whatever the steps say."""
     back_to_back: bool = False
     """Run two operations on the test's values, and observe the second."""
@@ -342,7 +253,17 @@ class LeakageTest(Simulated):
 _OF_RTL = {
     ("leakage", "attacks", "waivers"): "has no signals whose leakage could be assessed",
     ("ppa", "liberty", "srams"): "has no area, timing or power",
-    ("sources", "include", "core", "target", "top", "defines", "drive"): "takes the place of RTL",
+    ("flags", "mapping"): "takes the place of a FuseSoC core",
+    (
+        "sources",
+        "include",
+        "core",
+        "target",
+        "top",
+        "defines",
+        "vhdl",
+        "drive",
+    ): "takes the place of RTL",
 }
 
 
@@ -351,17 +272,22 @@ class VariantSpec(Section):
 
     extends: Parent | list[Parent] | None = None
     """Variants or templates to start from, in order. Mappings merge, and null removes a key."""
-    sources: _Paths = []
-    include: _Paths = []
+    sources: Texts = []
+    include: Texts = []
     core: str | None = None
     target: Name | None = None
+    flags: Texts = []
+    """FuseSoC's flags for the core. A leading - clears one that the target sets."""
+    mapping: Texts = []
+    """Cores whose ``mapping`` chooses among the providers of virtual cores."""
     top: Identifier | None = None
     liberty: str | None = None
     """The cell library for synthesis and for netlists, if not Nangate 45: .lib or .lib.gz."""
-    srams: _Paths = []
+    srams: Texts = []
     """Arrays that will be SRAM macros, so that the netlist engine sees no gates inside them."""
     parameters: dict[Identifier, VerilogLiteral] = {}
     defines: dict[Identifier, Scalar] = {}
+    vhdl: Vhdl = Vhdl()
     baseline: Name | None = None
     operations: Count = 1
     """Blocks that one run processes. It may be a formula of the parameters."""
@@ -370,7 +296,7 @@ class VariantSpec(Section):
     spike: Spike | None = None
     """Runs the firmware on Spike, in place of RTL and ``drive``."""
     firmware: Firmware | None = None
-    vectors: list[_Assignment] = []
+    vectors: list[Assignment] = []
     reference: str | None = None
     """A built-in algorithm, or ``file.py:function``."""
     reference_imports: Annotated[list[Name], Field(max_length=100)] = []
@@ -381,7 +307,7 @@ class VariantSpec(Section):
     attacks: dict[Name, Attack] = {}
     waivers: list[Waiver] = []
     ppa: Ppa = Ppa()
-    budgets: _Assignment = {}
+    budgets: Assignment = {}
 
     @model_validator(mode="after")
     def _has_a_design(self) -> Self:
@@ -390,7 +316,9 @@ class VariantSpec(Section):
         if "drive" not in self.model_fields_set:
             raise ValueError('needs "drive", or else "spike" to run firmware without RTL')
         self.exactly_one("sources", "core")
-        if not (self.top or self.target):
+        if self.core is None and (self.flags or self.mapping):
+            raise ValueError("has flags or a mapping, which are for a FuseSoC core")
+        if not (self.top or self.target or self.core):
             raise ValueError("needs top, the module that is measured")
         return self
 

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from leakline.errors import Key, suggest
 from leakline.manifest import bounds
 from leakline.manifest.attacks import Attack
-from leakline.manifest.document import Node, Place
+from leakline.manifest.document import Node, Place, Quoted
 from leakline.manifest.editors import json_schema
 from leakline.manifest.expansion import FOR_EACH
 from leakline.manifest.formulas import formulas, substituted
@@ -53,6 +53,7 @@ def validate(section: type[_S], node: Node, subject: str, blame: Place | None = 
     workings: dict[tuple[str, ...], str] = {}
     if section is VariantSpec:
         _reject_blanks(node, subject, ())
+        _reject_denials(node, subject)
         node, workings = _worked_out(node, subject, blame)
     try:
         spec = section.model_validate(node.plain())
@@ -119,6 +120,17 @@ def _reject_blanks(node: Node, subject: str, path: tuple[Key, ...]) -> None:
         _reject_blanks(child, subject, (*path, key))
 
 
+def _reject_denials(variant: Node, subject: str) -> None:
+    """To `ifdef, a macro whose text is "no" is defined."""
+    defines = variant.entries["defines"].entries if "defines" in variant.entries else {}
+    for name, node in defines.items():
+        if node.content in ("no", "No", "off", "Off") and not isinstance(node.content, Quoted):
+            raise node.place.error(
+                f"{subject}, defines.{name}: write false to leave it undefined, or for that text "
+                f'"{node.content}" in quotes.'
+            )
+
+
 def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetails) -> str:
     path, kind = error["loc"], error["type"]
     # Pydantic's path also names the members of a union, which the user never wrote.
@@ -128,7 +140,7 @@ def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetai
         if node.find(path[: end + 1]) is not node.find(path[:end])
     )
     if kind in ("extra_forbidden", "missing"):
-        parent = written[:-1] if kind == "extra_forbidden" else written
+        parent = written[:-1] if written[-1:] == path[-1:] else written
         where = f" in {dotted(parent)}" if parent else ""
         if kind == "missing":
             return f'{subject} needs "{path[-1]}"{where}.'

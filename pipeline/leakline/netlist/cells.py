@@ -6,9 +6,9 @@ from leakline.netlist.liberty import Group, Library, evaluate, variables
 from leakline.netlist.logic import FLOATING, Delay, Logic, Role, Storage, column
 from leakline.netlist.operators import Cell, nets
 
-__all__ = ["LibraryCells"]
+__all__ = ["MOST_PINS", "LibraryCells"]
 
-_MOST_PINS = 12
+MOST_PINS = 12
 _STATE = "leakline.state"
 
 
@@ -90,8 +90,8 @@ class LibraryCells:
 @functools.cache
 def _table(function: str, state: str, complement: str) -> tuple[int, list[str]]:
     names = list(dict.fromkeys(state if n == complement else n for n in variables(function)))
-    if len(names) > _MOST_PINS:
-        raise ValueError(f"it has over {_MOST_PINS} inputs")
+    if len(names) > MOST_PINS:
+        raise ValueError(f"it has over {MOST_PINS} inputs")
     columns = {name: column(n, len(names)) for n, name in enumerate(names)}
     if state in columns:
         columns[complement] = ~columns[state]

@@ -20,6 +20,7 @@ from leakline.netlist.logic import FLOATING, HIGH, LOW, Gate, Logic, Role, Stora
 from leakline.netlist.operators import Cell, Operators, nets
 from leakline.netlist.signals import Names, Signal, position
 from leakline.netlist.srams import lower_srams
+from leakline.sim.port_types import PortType
 from leakline.sim.wiring import Port
 
 __all__ = ["Order", "convert"]
@@ -59,6 +60,7 @@ class _Conversion:
         used = (bit for wire in module["netnames"].values() for bit in wire["bits"])
         self._logic = Logic(max((bit for bit in used if isinstance(bit, int)), default=HIGH) + 1)
         self._library: LibraryCells | None = None
+        self._joined_ports: set[str] = set()
         self._ports = [(port, self._port(port)) for port in order.ports]
         self._check_no_other_ports()
         operators = Operators(self._logic, module["cells"])
@@ -89,7 +91,7 @@ class _Conversion:
         logic.tie_undriven()
 
     def _port(self, port: Port) -> list[int]:
-        top, found = self._order.top, self._module["ports"].get(port.name)
+        top, found = self._order.top, self._joined(port.name, port.unpacked)
         if port.direction == "inout" or (found and found["direction"] == "inout"):
             place = self._names.place(Signal((top,), port.name, []))
             raise self._refusal(f'its port "{port.name}" is an inout{_at(place)}')
@@ -105,10 +107,24 @@ class _Conversion:
             self._logic.inputs.update(found["bits"])
         return [max(net, LOW) for net in nets(found["bits"])]
 
+    def _joined(self, name: str, unpacked: PortType | None) -> dict[str, Any] | None:
+        """The netlist's port. Other tools split an unpacked one, into ``key[0]`` and so on."""
+        found: dict[str, Any] | None = self._module["ports"].get(name)
+        if found or unpacked is None or unpacked.packed:
+            self._joined_ports.add(name)
+            return found
+        bits: list[Any] = []
+        directions = set()
+        for path, inner in unpacked.parts():
+            if (part := self._joined(name + path, inner)) is None:
+                return None
+            bits += part["bits"]
+            directions.add(part["direction"])
+        return {"direction": directions.pop(), "bits": bits} if len(directions) == 1 else None
+
     def _check_no_other_ports(self) -> None:
-        known = {port.name for port in self._order.ports}
         for name, port in self._module["ports"].items():
-            if name not in known and port["direction"] != "output":
+            if name not in self._joined_ports and port["direction"] != "output":
                 raise self._refusal(
                     f'the netlist has the {port["direction"]} "{name}", which the RTL lacks'
                 )

@@ -1,10 +1,11 @@
 # Makes one flat module of a design. The arguments are rtl, mapped or file, then the front end,
 # which is slang or verilog, and then read_slang's.
-# Reads .leakline/cells.lib, and writes .leakline/cells.json.gz.
+# Reads cells.lib and lowering.tcl in .leakline, and writes .leakline/cells.json.gz.
 
 set work .leakline
 set library $work/cells.lib
 set arguments [lassign $argv kind front_end]
+source $work/lowering.tcl
 
 proc design_lines {} {
     yosys write_rtlil $::work/design.il
@@ -81,9 +82,6 @@ proc keep_unread_memories {} {
     }
 }
 
-# `read_slang` gives each assignment to a memory a port of a whole word, with an enable for each bit.
-# A cache that is written by the byte would become dozens of gates for each bit that it holds. So
-# in a large memory, equal enables become one, and so do the ports that have one address.
 proc merge_ports_of_large_memories {} {
     set lines [design_lines]
     set large {}
@@ -102,12 +100,7 @@ proc merge_ports_of_large_memories {} {
         }
     }
     replace_design $lines
-    yosys opt_reduce a:leakline_large {%ci2:+$memwr_v2[EN]:+$mux[Y]}
-    # Short of `opt_clean`, only this shows the ports which of their enables are equal or constant.
-    yosys write_json $::work/design.json
-    yosys design -reset
-    yosys read_json $::work/design.json
-    yosys memory_share -nosat -nowiden a:leakline_large
+    merge_write_ports $::work/design.json a:leakline_large a:leakline_large
 }
 
 # Yosys's older front end knows less SystemVerilog, but it has flip-flops with set and reset.
@@ -159,12 +152,6 @@ if {$kind eq "mapped"} {
     # operators.py lowers the cells that are left, and propagates constants.
     keep_unread_memories
     merge_ports_of_large_memories
-    yosys memory_map
-    yosys demuxmap
-    yosys techmap {*}[lmap type {
-        add sub neg mul div mod divfloor modfloor pow lt le gt ge shl shr sshl sshr shift shiftx
-    } {string cat {t:$} $type}]
-    # What it makes of a multiplier is outside the selection.
-    yosys techmap {t:$fa} {t:$alu} {t:$lcu}
+    lower_memories_and_arithmetic
 }
 yosys write_json $work/cells.json.gz

@@ -8,15 +8,35 @@ from enum import Enum
 
 from leakline.errors import InputError
 
-__all__ = ["FLOATING", "HIGH", "LOW", "Delay", "Gate", "Logic", "Role", "Storage", "column"]
+__all__ = [
+    "AND",
+    "AND_NOT",
+    "FLOATING",
+    "HIGH",
+    "LOW",
+    "MUX",
+    "NOT",
+    "OR",
+    "SAME",
+    "XNOR",
+    "XOR",
+    "Delay",
+    "Gate",
+    "Logic",
+    "Role",
+    "Storage",
+    "column",
+]
 
 LOW, HIGH, FLOATING = 0, 1, -1
 MOST_NETS = 1 << 22
 """The simulator's limit, which holds here before constants are propagated."""
 
 _MOST_INPUTS = 6
-_SAME = 0b10
-_MUX = 0b11001010
+SAME, NOT = 0b10, 0b01
+AND, AND_NOT, OR, XOR, XNOR = 0b1000, 0b0010, 0b1110, 0b0110, 0b1001
+MUX = 0b11001010
+"""Truth tables, whose first input is a row's lowest bit. A multiplexer's last input selects."""
 
 Delay = Callable[[float], float]
 """Picoseconds at a load in femtofarads."""
@@ -83,7 +103,7 @@ class Logic:
         if len(inputs) > _MOST_INPUTS:
             high, low = divmod(table, 1 << (1 << len(inputs) - 1))
             halves = [self.gate(half, inputs[:-1], source, Role.HELPER) for half in (low, high)]
-            table, inputs = _MUX, [*halves, inputs[-1]]
+            table, inputs = MUX, [*halves, inputs[-1]]
         output = self.net()
         self.drivers[output] = Gate(output, table, inputs, source, role, delay)
         return output
@@ -94,7 +114,7 @@ class Logic:
             table, inputs = _simplified(table, [*inputs])
             if not inputs:
                 return table
-            if table == _SAME and len(inputs) == 1:
+            if table == SAME and len(inputs) == 1:
                 return inputs[0]
         return self.gate(table, inputs, source, Role.OPERATOR)
 
@@ -129,7 +149,7 @@ class Logic:
             settled.add(output)
             if not gate.inputs:
                 self._replace(output, gate.table)
-            elif gate.table == _SAME and len(gate.inputs) == 1 and gate.role != Role.CELL:
+            elif gate.table == SAME and len(gate.inputs) == 1 and gate.role != Role.CELL:
                 self._replace(output, gate.inputs[0])
             else:
                 self.order.append(gate)

@@ -3,18 +3,36 @@
 import functools
 import operator
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from leakline.netlist.logic import FLOATING, HIGH, LOW, Logic, Role, Storage, column
+from leakline.netlist.logic import (
+    AND,
+    FLOATING,
+    HIGH,
+    LOW,
+    MUX,
+    NOT,
+    OR,
+    SAME,
+    XNOR,
+    XOR,
+    Logic,
+    Role,
+    Storage,
+    column,
+)
 
-__all__ = ["AND", "MUX", "OR", "Cell", "Operators", "nets"]
+__all__ = ["AND", "LOWERING", "MUX", "OR", "Cell", "Operators", "nets"]
+
+LOWERING = Path(__file__).with_name("lowering.tcl")
+"""Scripts source a copy of it, as the sandbox shows them no other file of the package."""
 
 Cell = dict[str, Any]
 """As Yosys's JSON has it."""
 
 _CONSTANTS = {"0": LOW, "1": HIGH, "x": LOW, "z": FLOATING}
-_NOT, AND, OR, _XOR, _XNOR, MUX = 0b01, 0b1000, 0b1110, 0b0110, 0b1001, 0b11001010
-_BITWISE = {"and": AND, "or": OR, "xor": _XOR, "xnor": _XNOR}
+_BITWISE = {"and": AND, "or": OR, "xor": XOR, "xnor": XNOR}
 _PRIMITIVES = {
     **dict.fromkeys(("and", "reduce_and", "buf", "not"), operator.and_),
     **dict.fromkeys(("or", "reduce_or"), operator.or_),
@@ -69,7 +87,7 @@ class Operators:
         columns = (column(n, len(inputs)) for n in range(len(inputs)))
         table = functools.reduce(_PRIMITIVES[kind], columns)
         if kind == "not" and name + _INVERTED in self._cells:
-            return [self._logic.gate(0b10, inputs, self._source, Role.HELPER)]
+            return [self._logic.gate(SAME, inputs, self._source, Role.HELPER)]
         if kind.endswith(("not", "xnor")) or name.endswith(_INVERTED):
             table ^= (1 << (1 << len(inputs))) - 1
         return [self._logic.gate(table, inputs, self._source, Role.CELL)]
@@ -80,7 +98,7 @@ class Operators:
             case "buf" | "pos":
                 return self._port("A", width)
             case "not":
-                return [self._gate(_NOT, net) for net in self._port("A", width)]
+                return [self._gate(NOT, net) for net in self._port("A", width)]
             case "and" | "or" | "xor" | "xnor":
                 pairs = zip(self._port("A", width), self._port("B", width), strict=True)
                 return [self._gate(_BITWISE[kind], *pair) for pair in pairs]
@@ -89,7 +107,7 @@ class Operators:
             case "reduce_bool":
                 return [self._reduce(OR, a)]
             case "reduce_xnor":
-                return [self._gate(_NOT, self._reduce(_XOR, a))]
+                return [self._gate(NOT, self._reduce(XOR, a))]
             case "logic_not":
                 return [self._equal(a, [LOW] * len(a))]
             case "logic_and" | "logic_or":
@@ -97,7 +115,7 @@ class Operators:
                 return [self._gate(_BITWISE[kind.removeprefix("logic_")], *sides)]
             case "eq" | "eqx" | "ne" | "nex":
                 same = self._compare(exactly=kind.endswith("x"))
-                return [same if kind.startswith("eq") else self._gate(_NOT, same)]
+                return [same if kind.startswith("eq") else self._gate(NOT, same)]
             case "mux" | "pmux":
                 return self._choose(of_process=name.startswith("$procmux$"))
             case "bwmux":
@@ -120,16 +138,14 @@ class Operators:
     def _equal(self, a: list[int], b: list[int]) -> int:
         """A comparison with a constant is a tree of ANDs, some of whose inputs are inverted."""
         terms = [
-            (max(pair), min(pair) == LOW)
-            if min(pair) <= HIGH
-            else (self._gate(_XNOR, *pair), False)
+            (max(pair), min(pair) == LOW) if min(pair) <= HIGH else (self._gate(XNOR, *pair), False)
             for pair in zip(a, b, strict=True)
         ]
         terms = [term for term in terms if term not in ((LOW, True), (HIGH, False))]
         if len(terms) % 2:
             terms.append((HIGH, False))
         firsts = [
-            self._gate(0b1000 >> first_low >> 2 * second_low, first, second)
+            self._gate(AND >> first_low >> 2 * second_low, first, second)
             for (first, first_low), (second, second_low) in zip(
                 terms[::2], terms[1::2], strict=True
             )
@@ -171,7 +187,7 @@ class Operators:
                 inputs[2:] = load, *nets([ports["AD"][bit]])
             elif "SET" in ports:
                 set_, clear = self._level("SET", bit), self._level("CLR", bit)
-                inputs[2:] = self._helper(OR, set_, clear), self._helper(_NOT, clear)
+                inputs[2:] = self._helper(OR, set_, clear), self._helper(NOT, clear)
             self._logic.store(Storage(output, inputs, self._source))
 
     def _level(self, port: str, bit: int = 0) -> int:
@@ -179,7 +195,7 @@ class Operators:
         if port not in self._cell["connections"]:
             return LOW
         [net] = nets([self._cell["connections"][port][bit]])
-        return net if self._flag(f"{port}_POLARITY") else self._helper(_NOT, net)
+        return net if self._flag(f"{port}_POLARITY") else self._helper(NOT, net)
 
     def _port(self, name: str, width: int | None = None) -> list[int]:
         found = nets(self._cell["connections"].get(name, ()))

@@ -4,7 +4,6 @@ Only names tie the two together. A net that has the same name in both is taken t
 """
 
 import functools
-import json
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import Any
 from leakline import _native
 from leakline.cause.gate_map import named_after
 from leakline.cause.source_map import SourceMap
-from leakline.netlist.gates import GATES
+from leakline.netlist import gates
 from leakline.netlist.logic import HIGH
 from leakline.stages.base import Stage, Workspace
 from leakline.stages.sources import Sources
@@ -40,13 +39,13 @@ class FollowScope(Stage[Followed]):
 
     output = Followed
     code = (
-        *("netlist/scopes.py", "netlist/logic.py", "_native*.so"),
+        *("netlist/scopes.py", "netlist/gates.py", "netlist/logic.py", "_native*.so"),
         *("cause/circuit.py", "cause/gate_map.py", "cause/intervals.py", "cause/source_map.py"),
     )
 
     def run(self, space: Workspace) -> Followed:
         written, synthesised = (
-            _Graph(json.loads((space.store.path(tree) / GATES).read_bytes()), self.scope)
+            _Graph(gates.read(space.store, tree), self.scope)
             for tree in (self.written, self.synthesised)
         )
         places = SourceMap.read(space.store, self.names, self.sources)
@@ -55,10 +54,7 @@ class FollowScope(Stage[Followed]):
 
 class _Graph:
     def __init__(self, netlist: Mapping[str, Any], scope: Sequence[str]) -> None:
-        self.signals: dict[str, list[int]] = {
-            ".".join([*signal["scope"], signal["name"]]): signal["nets"]
-            for signal in netlist["signals"]
-        }
+        self.signals = gates.signal_nets(netlist)
         self.covered = set(_native.covered(scope, [*self.signals]))
         self.inside = {net for path in self.covered for net in self.signals[path] if net > HIGH}
         self.stored = {output for output, *_ in netlist["storage"]}

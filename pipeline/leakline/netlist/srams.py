@@ -11,14 +11,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from leakline.errors import InputError, suggest
-from leakline.netlist.logic import HIGH, LOW, Logic, Role
-from leakline.netlist.operators import AND, MUX, OR, Cell, nets
+from leakline.netlist.logic import AND, AND_NOT, HIGH, LOW, MUX, OR, SAME, Logic, Role
+from leakline.netlist.operators import Cell, nets
 from leakline.patterns import matches
 
 __all__ = ["lower_srams"]
 
 _CELL = re.compile(r"\$memory\\?(.+)\$(rdmux|wrmux)\[(\d+)\]\[(\d+)\]\[(\d+)\]\$\d+")
-_SAME, _AND_NOT = 0b10, 0b0010
 _WORDS_TOGETHER = 32
 
 _Place = tuple[int, ...]
@@ -52,11 +51,11 @@ def _lower_reads(logic: Logic, tree: Mapping[_Place, Cell]) -> None:
     for (port, level, position), cell in sorted(tree.items()):
         here, [bit] = on_path.get((port, level, position), HIGH), _port(cell, "S")
         select = _helper(logic, AND, here, bit)
-        on_path[port, level + 1, 2 * position] = _helper(logic, _AND_NOT, here, bit)
+        on_path[port, level + 1, 2 * position] = _helper(logic, AND_NOT, here, bit)
         on_path[port, level + 1, 2 * position + 1] = select
         for target, net in _multiplex(logic, cell, _port(cell, "B"), select):
             # The output is a buffer, which stays even if a constant address folds the tree.
-            logic.copy(target, net if level else logic.gate(_SAME, [net], "", Role.CELL))
+            logic.copy(target, net if level else logic.gate(SAME, [net], "", Role.CELL))
 
 
 def _lower_writes(logic: Logic, chains: Mapping[_Place, Cell]) -> None:

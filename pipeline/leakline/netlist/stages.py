@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from leakline.errors import InputError
 from leakline.netlist.convert import Order
 from leakline.netlist.gates import GATES, PLACES, Delays, Gates, Kind, Weights
 from leakline.netlist.library_file import LIBERTY, unpack
+from leakline.netlist.operators import LOWERING
 from leakline.sim.wiring import Port
 from leakline.stages import confined, yosys
 from leakline.stages.base import Stage, Workspace, check_size
@@ -41,7 +43,7 @@ class ModelCells(Stage[Tree]):
 
     output = Tree
     tools = ("yosys", "liberty")
-    code = ("netlist/stages.py",)
+    code = ("netlist/stages.py", "netlist/library_file.py")
 
     def run(self, space: Workspace) -> Tree:
         toolchain.ensure(*self.tools)
@@ -67,12 +69,16 @@ class Elaborate(Stage[Tree]):
 
     output = Tree
     tools = ("yosys", "liberty")
-    code = ("netlist/stages.py", "netlist/elaborate.tcl", "stages/yosys.py", "stages/models.py")
+    code = (
+        *("netlist/stages.py", "netlist/*.tcl", "netlist/library_file.py"),
+        *("stages/yosys.py", "stages/models.py"),
+    )
 
     def run(self, space: Workspace) -> Tree:
         toolchain.ensure(*self.tools)
         work = yosys.lay_out(self.design, space)
         unpack(self.liberty, space.store, work / LIBERTY)
+        shutil.copy(LOWERING, work)
         script = Path(__file__).with_name("elaborate.tcl")
         finished = yosys.run(script, self.design, space, self.kind, "slang", models=lambda _: True)
         if finished.status != 0 and "multiple asynchronous loads" in finished.log:
@@ -123,7 +129,7 @@ class Convert(Stage[Gates]):
         confined.CODE,
         *(f"netlist/{name}.py" for name in ("logic", "operators", "cells", "liberty", "signals")),
         *("cause/circuit.py", "cause/intervals.py", "cause/source_map.py", "stages/sources.py"),
-        "patterns.py",
+        *("patterns.py", "sim/port_types.py"),
     )
 
     def run(self, space: Workspace) -> Gates:

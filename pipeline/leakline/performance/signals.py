@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from leakline.errors import InputError, Key, suggest
-from leakline.manifest.schema import Retire
+from leakline.manifest.drive import Retire
 from leakline.meter import Meter
 from leakline.performance.tally import Tally
 from leakline.sim.selectors import evaluate
+from leakline.sim.vcd import Variable, declarations
 
 __all__ = ["Retirement"]
 
@@ -21,17 +22,8 @@ _BLOCK = 1 << 20
 _LONGEST_LINE = 32 << 20
 _MOST_NAME_BYTES = 1 << 30
 _BITS = re.compile(r"(.*?)\s*\[(\d{1,9})(?::(\d{1,9}))?\]")
-_RANGE = re.compile(rb"\[(-?\d{1,10}):(-?\d{1,10})\]")
 _ADDRESS = 0xFFFFFFFF
 """The test bench's memory sees no more bits."""
-
-
-@dataclass(frozen=True)
-class _Variable:
-    path: str
-    code: bytes
-    left: int
-    right: int
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ class Retirement:
     def __init__(self, ports: Sequence[Retire], vcd: BinaryIO) -> None:
         self._variables = {variable.path: variable for variable in _declarations(_lines(vcd))}
         self._inner = {path.partition(".")[2]: each for path, each in self._variables.items()}
-        self._used: list[_Variable] = []
+        self._used: list[Variable] = []
         self._ports = [self._port(port, ("drive", "retire", n)) for n, port in enumerate(ports)]
 
     @property
@@ -145,15 +137,15 @@ class Retirement:
         self._used.append(variable)
         left, right = variable.left, variable.right
         ends = (int(part[2]), int(part[3] or part[2])) if part else (left, right)
-        high, low = (abs(end - right) for end in ends)
-        if high < low or not all(min(left, right) <= end <= max(left, right) for end in ends):
+        if (offsets := variable.offsets(*ends)) is None:
             message = f'has "{text}" in retire, but "{name}" has the bits [{left}:{right}].'
             raise InputError(message, at)
+        high, low = offsets
         if high >= _LONGEST_LINE:
             raise ValueError(f"{name} is too wide")
         return variable.code, low, high - low + 1
 
-    def _variable(self, name: str) -> _Variable | None:
+    def _variable(self, name: str) -> Variable | None:
         return self._inner.get(name) or self._variables.get(name)
 
 
@@ -172,21 +164,6 @@ def _lines(vcd: BinaryIO) -> Iterator[bytes]:
     return itertools.chain.from_iterable(blocks())
 
 
-def _declarations(lines: Iterator[bytes]) -> Iterator[_Variable]:
-    scopes: list[bytes] = []
-    names = Meter(_MOST_NAME_BYTES, "the design has too many signals to search for drive.retire's.")
-    for line in lines:
-        names.spend(len(line) + 64)
-        match line.split():
-            case [b"$scope", _, name, *_]:
-                scopes.append(name)
-            case [b"$upscope", *_]:
-                del scopes[-1:]
-            case [b"$var", _, width, code, name, after, *_]:
-                names.spend(2 * (sum(map(len, scopes)) + len(scopes)) + 256)
-                bits = _RANGE.fullmatch(after)
-                left, right = (int(bits[1]), int(bits[2])) if bits else (int(width) - 1, 0)
-                path = b".".join([*scopes, name]).decode(errors="replace").replace("\0", "")
-                yield _Variable(path, code, left, right)
-            case [b"$enddefinitions", *_]:
-                return
+def _declarations(lines: Iterator[bytes]) -> Iterator[Variable]:
+    too_many = "the design has too many signals to search for drive.retire's."
+    return declarations(lines, Meter(_MOST_NAME_BYTES, too_many))

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from leakline.errors import some
-from leakline.manifest.schema import Retire
+from leakline.manifest.drive import Retire
+from leakline.performance import wording
 from leakline.performance.classes import CLASSES
 from leakline.performance.code import Code
 from leakline.performance.results import PerformanceResult, Region
@@ -46,7 +47,7 @@ class Profile(Stage[_Counted]):
     """Whether the window's cycles are known to differ among those runs."""
 
     output = _Counted
-    code = ("performance/*.py", *SIMULATION_CODE)
+    code = ("performance/*.py", "manifest/drive.py", *SIMULATION_CODE)
 
     def run(self, space: Workspace) -> _Counted:
         code = Code(Image.read(space.store, self.firmware))
@@ -82,12 +83,9 @@ class Profile(Stage[_Counted]):
     def _notes(self, runs: list[Tally], regions: list[Region], code: Code) -> Iterator[str]:
         entered = {region.name for region in regions}
         if never := [name for name in code.regions if name not in entered]:
-            yield f"Never entered in {len(runs)} runs, and so without figures: {_quoted(never)}."
-        if empty := [region.name for region in regions if not region.instructions]:
-            yield (
-                f"No instruction retires in {_quoted(empty)}. "
-                "The compiler may have moved the work past a marker."
-            )
+            yield wording.never(never, len(runs))
+        if empty := [f'"{region.name}"' for region in regions if not region.instructions]:
+            yield wording.empty(empty)
         if varying := _varying(runs):
             yield (
                 f"The counts of {some(varying)} differ from run to run. "
@@ -96,10 +94,7 @@ class Profile(Stage[_Counted]):
         if self.varies and len(runs) < self.most_runs:
             yield f"The cycles metric is of {self.most_runs} runs, and these are of {len(runs)}."
         if unsure := sorted(set[str]().union(*(run.unsure for run in runs))):
-            yield (
-                f"The calls of {_quoted(unsure)} may be too many, as a jump lands where it both "
-                "begins and ends. Its cycles and instructions are exact."
-            )
+            yield wording.unsure(unsure, "cycles and instructions")
 
 
 def _varying(runs: Sequence[Tally]) -> list[str]:
@@ -107,10 +102,6 @@ def _varying(runs: Sequence[Tally]) -> list[str]:
     window = ["the window"] if any(run.window != first.window for run in runs) else []
     differ = (n for n in names if any(run.regions.get(n) != first.regions.get(n) for run in runs))
     return [*window, *(f'"{name}"' for name in differ)]
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return some([f'"{name}"' for name in names])
 
 
 def _mean(name: str, totals: Sequence[Total]) -> Region:

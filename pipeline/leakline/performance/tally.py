@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from leakline.errors import CheckError, InputError
+from leakline.performance import wording
 from leakline.performance.classes import CLASSES, Flow
 from leakline.performance.code import OVERHEAD, Code, Instruction
 from leakline.performance.markers import Marker
@@ -79,7 +80,7 @@ class Tally:
         if self._traps:
             raise self._out_of_order()
         for name, (_, _, address) in self._open.items():
-            raise self._unbalanced(f'begins "{name}" before {self._place(address)}, and leaves it')
+            raise self._unbalanced(wording.LEFT_OPEN, name, address)
 
     def _decode(self, pc: int) -> Instruction:
         if (found := self._code.at(pc)) is None:
@@ -135,22 +136,16 @@ class Tally:
                 self.regions.setdefault(name, Total())
             elif marker.begins:
                 if passed or (opened and opened[0] != self._depth):
-                    where = self._place(marker.address)
-                    raise self._unbalanced(f'begins "{name}" before {where}, while it is')
+                    raise self._unbalanced(wording.BEGUN_TWICE, name, marker.address)
             elif opened and (passed or self._depth <= opened[0]):
                 self.regions[name].add(self._since(self._open.pop(name)[1]))
             elif passed:
-                where = self._place(marker.address)
-                raise self._unbalanced(f'ends "{name}" before {where}, while it is not')
+                raise self._unbalanced(wording.NOT_BEGUN, name, marker.address)
 
-    def _unbalanced(self, what: str) -> CheckError | InputError:
+    def _unbalanced(self, how: str, region: str, address: int) -> CheckError | InputError:
         if self._traps:  # Instructions were missed, and with them perhaps a marker.
             return self._out_of_order()
-        return CheckError(
-            f"has firmware that {what} open.\n"
-            "Put leakline_begin and leakline_end in the same block, outside any recursion.",
-            ("firmware",),
-        )
+        return wording.unbalanced(how, region, self._place(address))
 
     def _out_of_order(self) -> InputError:
         before, after = map(self._place, self._departure)

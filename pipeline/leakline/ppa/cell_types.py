@@ -7,7 +7,7 @@ from typing import Literal
 from leakline.errors import InputError
 from leakline.netlist.liberty import Group, Library, evaluate, variables
 
-__all__ = ["CellType", "CellTypes"]
+__all__ = ["CellType", "CellTypes", "library_fault"]
 
 _BUFFER, _NAND = (1, 0b10), (2, 0b0111)
 _COLUMNS = (0b1010, 0b1100)
@@ -35,10 +35,10 @@ class CellTypes:
             library = Library(file)
             self.by_name = {name: _describe(name, cell) for name, cell in library.cells.items()}
         except (ValueError, RecursionError) as error:
-            raise _fault(f"cannot be read: {error}") from None
+            raise library_fault(f"cannot be read: {error}") from None
         self.name = library.name
         if (buffer := self._smallest(_BUFFER)) is None:
-            raise _fault("has no buffer, which synthesis needs")
+            raise library_fault("has no buffer, which synthesis needs")
         self.buffer = buffer
         self.nand = self._smallest(_NAND)
         self.ties = [self._smallest((0, level)) for level in (0, 1)]
@@ -49,7 +49,7 @@ class CellTypes:
         return min(found, key=lambda cell: (cell.area, len(cell.name), cell.name), default=None)
 
 
-def _fault(why: str) -> InputError:
+def library_fault(why: str) -> InputError:
     return InputError(f"has a cell library that {why}.", ("liberty",))
 
 

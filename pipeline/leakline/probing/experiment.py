@@ -1,6 +1,5 @@
 """One fixed value of one probing test: checkpoints, the threshold, and confirmation."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,7 @@ from leakline.leakage import verdict
 from leakline.leakage.experiment import LEAKAGE_CODE
 from leakline.leakage.statistics import CLASSIC, FEWEST_IN_CYCLE, Table, largest, threshold
 from leakline.leakage.verdict import Judged, NothingToTestError
-from leakline.netlist.gates import GATES
+from leakline.netlist import gates
 from leakline.probing.chart import Chart
 from leakline.probing.findings import Hit, hits
 from leakline.probing.passes import Family, Passes, too_large
@@ -25,7 +24,7 @@ from leakline.stages.base import cache_key
 
 __all__ = ["Probed", "Probing"]
 
-_CODE = ("probing/*.py", "netlist/session.py", *LEAKAGE_CODE)
+_CODE = ("probing/*.py", "netlist/gates.py", *LEAKAGE_CODE)
 _ORDERS: dict[Family, tuple[int, int]] = {
     "single": (1, 1),
     "pairs": (2, 1),
@@ -70,8 +69,8 @@ class _Course:
         self._test, self._cluster, self._progress = test, cluster, progress
         self._layout = ProbeLayout(cluster.run(Locate(test.subject)))
         self._passes = Passes(self._layout, test.traces, test.blank.order, test.blank.points)
-        netlist = cluster.store.path(test.subject.simulator.gates) / GATES
-        self._chart = Chart(json.loads(netlist.read_bytes()), self._layout.nets())
+        netlist = gates.read(cluster.store, test.subject.simulator.gates)
+        self._chart = Chart(netlist, self._layout.nets())
         self._checkpoints = verdict.checkpoints(test.traces)
         self._history: dict[int, Checkpoint] = {}
         self._waived = np.zeros(len(test.subject.view.apart))

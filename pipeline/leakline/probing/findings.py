@@ -2,7 +2,6 @@
 
 import collections
 import itertools
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +16,7 @@ from leakline.cause.gate_map import GateMap
 from leakline.cause.source_map import SourceMap
 from leakline.cluster import Cluster
 from leakline.leakage.statistics import Table
-from leakline.netlist.gates import GATES
+from leakline.netlist.gates import read, signal_nets
 from leakline.result import Source
 
 __all__ = ["Hit", "ProbeInquiry", "hits"]
@@ -37,8 +36,8 @@ class Hit:
     """All on which it could be, each after those that feed it."""
     cycle: int
     t: float
-    strongest: tuple[int, float]
-    """Its cycle and t where it leaks most."""
+    strongest: float
+    """Its t where it leaks most."""
     sees: tuple[int, ...]
     partner: tuple[int, int] | None
     """The net and the cycle of a second probe."""
@@ -51,12 +50,12 @@ def hits(layout: ProbeLayout, labels: NDArray[Any], z: Table) -> tuple[Hit, ...]
         probes, cycles = (labels[field][table].tolist() for field in ("probes", "cycles"))
         (probe, other), (cycle, second) = probes[:: -1 if cycles[0] == cycles[1] else 1], cycles
         t = float(z[table])
-        if probe in found and t > found[probe].strongest[1]:
-            found[probe] = replace(found[probe], strongest=(cycle, t))
+        if probe in found and t > found[probe].strongest:
+            found[probe] = replace(found[probe], strongest=t)
         elif probe not in found and len(found) < _MOST_HITS:
             sees = sorted({*layout.sees(probe, cycle), *layout.sees(other, second)})[:_MOST_SEEN]
             partner = None if (other, second) == (probe, cycle) else (nets[other][0], second)
-            found[probe] = Hit(tuple(nets[probe]), cycle, t, (cycle, t), tuple(sees), partner)
+            found[probe] = Hit(tuple(nets[probe]), cycle, t, t, tuple(sees), partner)
     return tuple(found.values())
 
 
@@ -73,8 +72,7 @@ class ProbeInquiry(Inquiry):
     ) -> tuple[list[Source], list[str]]:
         assert self.gates is not None
         assert isinstance(places, GateMap)
-        netlist = json.loads((cluster.store.path(self.gates.tree) / GATES).read_bytes())
-        names = _Names(netlist, places)
+        names = _Names(read(cluster.store, self.gates.tree), places)
         if not self.firmware:
             return _sources(self.hits, names, places), []
         # In a processor everything feeds everything, so each cycle has a source of its own.
@@ -91,9 +89,9 @@ def _sources(found: Iterable[Hit], names: "_Names", places: GateMap) -> list[Sou
             by_signal[names.of(net)].append(hit)
 
     def leak(name: str, its: list[Hit]) -> grouping.Leak:
-        first, strongest = its[0], max((hit.strongest for hit in its), key=lambda at: at[1])
+        first, strongest = its[0], max(hit.strongest for hit in its)
         second = first.partner[1] if first.partner and first.partner[1] != first.cycle else None
-        return grouping.Leak((name,), first.cycle, first.t, *strongest, second)
+        return grouping.Leak((name,), first.cycle, first.t, strongest, second)
 
     def with_sight(source: Source) -> Source:
         hit = by_signal[source.gate or source.signal][0]
@@ -107,7 +105,7 @@ def _sources(found: Iterable[Hit], names: "_Names", places: GateMap) -> list[Sou
 class _Names:
     def __init__(self, netlist: Mapping[str, Any], places: GateMap) -> None:
         self._places = places
-        self._nets = {".".join([*s["scope"], s["name"]]): s["nets"] for s in netlist["signals"]}
+        self._nets = signal_nets(netlist)
         self._holders = collections.defaultdict[int, list[str]](list)
         for path, nets in self._nets.items():
             for net in nets:

@@ -7,21 +7,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from leakline import paths
-from leakline.errors import InputError, suggest
+from leakline.errors import InputError, Key, suggest
 from leakline.manifest.document import Node
 from leakline.manifest.load import Repository, Variant
 from leakline.meter import Meter
 from leakline.project.libraries import STAMP, Folder, locate
+from leakline.project.marks import unmarked
 from leakline.stages.sources import LIBRARIES, REPOSITORY, as_user_paths
 from leakline.store import Store
 
-__all__ = ["RUNTIME", "Checkout"]
+__all__ = ["RUNTIME", "Checkout", "walk"]
 
 RUNTIME = "leakline"
 """The library that every manifest has: sw/runtime."""
 
 _IGNORED = ("FUSESOC_IGNORE", "pyvenv.cfg", "CACHEDIR.TAG", STAMP)
-_RUNS_CODE = re.compile(rb"^(generate|generators|scripts)\s*:", re.MULTILINE)
 _README = re.compile(r"readme(\.(md|rst|txt|adoc))?", re.IGNORECASE)
 _COPIES = re.compile(rb"\bcopyto\b")
 _ITEM = re.compile(rb"\n[ \t]*-")
@@ -40,12 +40,14 @@ _TOO_MUCH = (
 class Checkout:
     def __init__(self, variant: Variant, repository: Repository, store: Store) -> None:
         """``store`` takes the copies of files that a library's ``rename`` changes."""
+        self._library_names = tuple(variant.libraries)
         self._repository, self._store = repository, store
         self._work, self._bytes = (
             Meter(_MOST_WORK, _TOO_MUCH, ()),
             Meter(_MOST_BYTES, _TOO_LARGE, ()),
         )
         self._found: dict[str, Path | None] = {}
+        self._cores: dict[str, Path] | None = None
         runtime = paths.example_dir() / "sw" / "runtime"
         self._folders = {f"{LIBRARIES}/{RUNTIME}": Folder(runtime, runtime)}
         for name, library in variant.libraries.items():
@@ -61,13 +63,15 @@ class Checkout:
 
     def name(self, node: Node, text: str) -> str:
         """The tree's name for a path in the manifest, which may be ``library:path``."""
-        library, colon, inside = text.partition(":")
+        library, colon, inside = text.replace("\\", "/").partition(":")
         if colon and f"{LIBRARIES}/{library}" in self._folders:
             name = posixpath.normpath(f"{LIBRARIES}/{library}/{inside}")
             if not name.startswith(f"{LIBRARIES}/{library}") or self.find(name) is None:
                 raise node.place.error(f'"{text}" does not exist.{self.nearest(name)}')
             return name
         if colon and "/" not in library and not os.path.lexists(node.place.file.parent / text):
+            if len(library) == 1 and inside.startswith("/"):
+                raise node.place.error(f'"{text}" has a drive. Make it relative to the manifest.')
             known = [posixpath.basename(root) for root in self._folders if root != REPOSITORY]
             raise node.place.error(f'there is no library "{library}".{suggest(library, known)}')
         path = self._repository.path(node, text)
@@ -105,8 +109,10 @@ class Checkout:
                     raise InputError(
                         f"{as_user_paths(name)} is a link that leads out of its folder"
                     )
-                if path in folder.rewritten:
-                    copy = self._store.add_files({path.name: folder.rewritten[path]})
+                content = folder.rewritten.get(path) or unmarked(path, _LARGEST_SOURCE)
+                if content is not None:
+                    self._work.spend(len(content) // 32)
+                    copy = self._store.add_files({path.name: content})
                     return self._store.path(copy) / path.name
                 return path if os.path.exists(path) else None  # noqa: PTH110 (never raises)
         return None
@@ -126,38 +132,84 @@ class Checkout:
         """Every Python file below a folder."""
         return self._existing(folder, ".py")
 
+    def importable(self, library: str, at: tuple[Key, ...]) -> dict[str, Path]:
+        """The Python files of a library that the key ``at`` imports from."""
+        if library not in self._library_names:
+            hint = suggest(library, self._library_names)
+            raise InputError(f'imports from "{library}", which is not in libraries.{hint}', at)
+        if not (modules := self.modules(f"{LIBRARIES}/{library}")):
+            raise InputError(f'imports from the library "{library}", which has no Python file.', at)
+        return modules
+
     def cores(self) -> Mapping[str, Path]:
-        """Every core file, and whatever else FuseSoC opens while it resolves them."""
+        """Every core file, and the files that they have FuseSoC copy."""
+        if self._cores is not None:
+            return self._cores
         files: dict[str, Path] = {}
         for prefix, folder in self._folders.items():
             if prefix == f"{LIBRARIES}/outside":
                 continue
             own = {f"{prefix}/{core.name}": core for core in folder.cores}
+            ignored = tuple(f"{prefix}/{name}/" for name in folder.ignored)
             for name, core in (own or self._existing(prefix, ".core")).items():
+                if name.startswith(ignored):
+                    continue
                 files[name] = core
                 text, beside = self.read(name, core), posixpath.dirname(name)
-                if _RUNS_CODE.search(text):
-                    around = self._existing(beside, "").items()
-                    files |= {n: path for n, path in around if not _is_unnamed_readme(n, text)}
-                elif _COPIES.search(text):
+                if _COPIES.search(text):
                     for word in _copied(text):
                         other = posixpath.normpath(f"{beside}/{word}")
                         if (path := self.find(other)) and path.is_file():
                             files[other] = path
+        self._cores = files
         return files
+
+    def inputs(self, top: str, most: int = _MOST_BYTES) -> dict[str, Path] | None:
+        """What a generator is shown of a file or folder, or None if that is over ``most`` bytes."""
+        root = self.find(top)
+        if root is None or root.is_file():
+            return {top: root} if root else {}
+        boundary = next(
+            f.boundary for p, f in self._folders.items() if f"{top}/".startswith(f"{p}/")
+        )
+        below = list(walk(root))
+        self._work.spend(10 * len(below))
+        below = [name for name in _without_results(below) if not name.endswith(".core")]
+        real = {f"{top}/{name}": Path(os.path.realpath(root / name)) for name in below}
+        sizes = {
+            name: path.stat().st_size
+            for name, path in real.items()
+            if path.is_relative_to(boundary or "/") and os.path.isfile(path)  # noqa: PTH113
+        }
+        if sum(sizes.values()) > most:
+            return None
+        cores = b"".join(
+            self.read(n, path) for n, path in self.cores().items() if n.endswith(".core")
+        )
+        named = {os.fsdecode(name) for name in re.findall(rb"(?i)readme[\w.]*", cores)}
+        shown = (name for name in sizes if not _is_unnamed_readme(name, named))
+        return {name: path for name in shown if (path := self.find(name))}
 
     def _existing(self, top: str, suffix: str) -> dict[str, Path]:
         root = self.find(top)
-        below = list(_walk(root)) if root else []
+        below = list(walk(root)) if root else []
         self._work.spend(10 * len(below))
         names = (f"{top}/{name}" for name in below if name.endswith(suffix))
         return {name: path for name in names if (path := self.find(name)) and path.is_file()}
 
 
-def _is_unnamed_readme(name: str, core: bytes) -> bool:
+def _is_unnamed_readme(name: str, named: set[str]) -> bool:
     """A generator is not shown it, so that editing it reruns nothing."""
     file = posixpath.basename(name)
-    return _README.fullmatch(file) is not None and os.fsencode(file) not in core
+    return _README.fullmatch(file) is not None and file not in named
+
+
+def _without_results(names: list[str]) -> Iterator[str]:
+    """Or each run would leave a new input for the next."""
+    reports = {posixpath.dirname(name) for name in names if name.endswith("/report.html")}
+    known = set(names)
+    outs = tuple(f"{out}/" for out in reports if f"{out}/result.json" in known)
+    return (name for name in names if not name.startswith(outs))
 
 
 def _copied(core: bytes) -> Iterator[str]:
@@ -167,7 +219,7 @@ def _copied(core: bytes) -> Iterator[str]:
             yield key.decode()
 
 
-def _walk(root: Path) -> Iterator[str]:
+def walk(root: Path) -> Iterator[str]:
     """Relative names. FuseSoC's work folders and exported libraries are left out, as their
     copies of cores would take the place of the real ones."""
     caches = (paths.cache_dir(), paths.toolchain_dir())

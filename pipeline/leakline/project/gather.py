@@ -3,23 +3,31 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from leakline.errors import InputError, Key
 from leakline.manifest.document import Quoted
 from leakline.manifest.load import Variant
 from leakline.manifest.schema import Firmware, VariantSpec
+from leakline.patterns import matches
 from leakline.project.checkout import RUNTIME, Checkout
+from leakline.project.cores import hinting_at, with_generators
 from leakline.project.tables import reject_absolute, with_tables, without_comments
+from leakline.stages.base import Stage
 from leakline.stages.resolve import OWN_CORE, Resolve, Resolved, core_file
 from leakline.stages.sources import DATA, LIBRARIES, Design, Sources, as_user_paths
 from leakline.store import Store
+from leakline.vhdl.design import VhdlDesign
 
 __all__ = ["Gatherer"]
 
 _KINDS = {
     ".v": "verilogSource",
     ".sv": "systemVerilogSource",
+    ".vhd": "vhdlSource",
+    ".vhdl": "vhdlSource",
     ".vlt": "vlt",
     ".c": "cSource",
     ".s": "asmSource",
@@ -29,7 +37,6 @@ _KINDS = {
 _HEADERS = (".vh", ".svh", ".h", ".inc")
 _CXX = (".cc", ".cpp", ".cxx")
 _FLAGS = {"true": "1", "false": None}
-_VHDL = "has VHDL, which Verilator cannot simulate. Convert it to Verilog, with GHDL for one."
 
 _INCLUDE = re.compile(rb"""(?:`include|\#\s*include|\.include|\.incbin)\s*(?:["<]([^">\n]+)|\S)""")
 
@@ -40,23 +47,56 @@ class Gatherer:
         variant: Variant,
         checkout: Checkout,
         store: Store,
-        resolve: Callable[[Resolve], Resolved],
+        run: Callable[[Stage[Any]], Any],
     ) -> None:
         self._variant, self._checkout, self._store = variant, checkout, store
-        self._resolve = resolve
+        self._run = run
         self.notes: list[str] = []
+        self.unset_flags: tuple[str, ...] = ()
+        self.spec = variant.spec
+        """After :meth:`design`, with the names of VHDL as waveforms have them."""
+        self.top_is_vhdl = False
 
     def design(self) -> Design:
         spec = self._variant.spec
         sources, resolved = self._gather(spec, (), [])
-        if not sources.hdl:
+        self.unset_flags = resolved.unset_flags
+        if not (sources.hdl or sources.vhdl):
             key = "sources" if spec.sources else "core"
-            raise InputError("has no Verilog or SystemVerilog file.", (key,))
-        self._reject_names(sources)
+            with hinting_at(self.unset_flags):
+                raise InputError("has no Verilog, SystemVerilog or VHDL file.", (key,))
+        if not (top := spec.top or resolved.top):
+            message = f"needs top, the module that is measured, as {spec.core} names no toplevel."
+            raise InputError(message, ("core",))
         # A target's parameters are those of its own top, which may be a test bench.
-        top = spec.top or resolved.top
-        defaults = dict(resolved.parameters) if resolved.top in ("", top) else {}
-        return Design(sources, top, tuple((defaults | spec.parameters).items()))
+        own = resolved.top.rpartition(".")[2].lower() if sources.vhdl else resolved.top
+        is_own = own in ("", top.rpartition(".")[2].lower() if sources.vhdl else top)
+        defaults = dict(resolved.parameters) if is_own else {}
+        design = Design(sources, top, tuple((defaults | spec.parameters).items()))
+        if sources.vhdl:
+            design = self._translate(design, resolved)
+        if design.parameters:
+            self._reject_names(sources)
+        return design
+
+    def _translate(self, design: Design, resolved: Resolved) -> Design:
+        libraries = {entry.path: entry.library for entry in resolved.files if entry.library}
+        for library, texts in self.spec.vhdl.libraries.items():
+            at = ("vhdl", "libraries", library)
+            for name in self._files(at, texts):
+                if name not in design.sources.vhdl:
+                    message = (
+                        f'puts "{as_user_paths(name)}" in {library}, and it is no VHDL source.'
+                    )
+                    raise InputError(f"{message}\nList it under sources too.", at)
+                libraries[name] = library
+        root = self._store.path(design.sources.tree)
+        vhdl = VhdlDesign(
+            design, self.spec, libraries, self._store, lambda n: self._checkout.read(n, root / n)
+        )
+        self.spec, self.top_is_vhdl = vhdl.spec(), vhdl.has_top
+        self.notes += vhdl.notes()
+        return vhdl.translated(self._run)
 
     def firmware(self, firmware: Firmware) -> Sources:
         return self._gather(firmware, ("firmware",), ["leakline:sw:runtime"])[0]
@@ -81,12 +121,12 @@ class Gatherer:
         self, section: VariantSpec | Firmware, at: tuple[Key, ...], depend: list[str]
     ) -> tuple[Sources, Resolved]:
         include_dirs = self._names((*at, "include"), section.include)
-        named = self._names((*at, "sources"), section.sources)
-        resolved = self._resolve(self._stage(section, named, at, depend))
+        named = self._files((*at, "sources"), section.sources)
+        resolved = with_generators(
+            self._stage(section, named, at, depend), self._checkout, self._store, self._run
+        )
         self.notes += resolved.notes
         blame = (*at, "sources" if named else "core")
-        if any(entry.kind.startswith("vhdl") for entry in resolved.files):
-            raise InputError(_VHDL, blame)
 
         made = self._store.path(resolved.made)
         files = {p.relative_to(made).as_posix(): p for p in made.rglob("*") if p.is_file()}
@@ -154,6 +194,25 @@ class Gatherer:
         node = self._variant.find(*at)
         return [self._checkout.name(node.find((n,)), text) for n, text in enumerate(texts)]
 
+    def _files(self, at: tuple[Key, ...], texts: list[str]) -> list[str]:
+        """A ``*`` in a file's name adds, by name, the files that match and are not yet listed."""
+        files: list[str] = []
+        for index, text in enumerate(texts):
+            node = self._variant.find(*at, index)
+            cut = max(text.rfind("/"), text.rfind("\\"), text.find(":")) + 1
+            if "*" in text[:cut]:
+                raise node.place.error(f'"{text}" has a * in a folder. Only a file\'s name may.')
+            if "*" not in text:
+                files.append(self._checkout.name(node, text))
+                continue
+            listed = self._checkout.listing(self._checkout.name(node, text[:cut] or "."))
+            shown = (file for file in listed if not posixpath.basename(file).startswith("."))
+            if not (found := [f for f in shown if matches(posixpath.basename(f), [text[cut:]])]):
+                raise node.place.error(f'"{text}" matches no file.')
+            known = set(files)
+            files += [file for file in found if file not in known]
+        return files
+
     def _stage(
         self,
         section: VariantSpec | Firmware,
@@ -163,9 +222,10 @@ class Gatherer:
     ) -> Resolve:
         if section.core is not None:
             tree = self._store.add_files(self._checkout.cores())
-            return Resolve(tree, self._checkout.roots, section.core, section.target, at)
-        if any(name.endswith((".vhd", ".vhdl")) for name in named):
-            raise InputError(_VHDL, (*at, "sources"))
+            stage = Resolve(tree, self._checkout.roots, section.core, section.target, at)
+            if isinstance(section, VariantSpec):
+                return replace(stage, flags=tuple(section.flags), mapping=tuple(section.mapping))
+            return stage
         files = [(name, _KINDS.get(Path(name).suffix.lower(), "user")) for name in named]
         cores: dict[str, Path | bytes] = {"top.core": core_file(files, depend)}
         runtime = f"{LIBRARIES}/{RUNTIME}/runtime.core"

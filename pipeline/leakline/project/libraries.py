@@ -1,6 +1,8 @@
 """Where the libraries of a manifest are on this machine."""
 
 import contextlib
+import os
+import posixpath
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,6 +30,8 @@ class Folder:
     """Core files that count as lying in ``root``, in place of the folder's own."""
     rewritten: Mapping[Path, bytes] = field(default_factory=dict)
     """What some files below ``root`` count as holding, by their paths with no links."""
+    ignored: tuple[str, ...] = ()
+    """Folders below ``root`` whose core files do not count."""
 
 
 @contextlib.contextmanager
@@ -62,7 +66,22 @@ def locate(library: NamedLibrary, repository: Repository) -> Folder:
             f'library "{library.name}" has no folder "{spec.path}".{suggest(spec.path, beside)}'
         )
     cores = tuple(repository.path(node.find(("cores",)), core) for core in spec.cores)
-    return Folder(root, boundary, cores, renamed(library, root))
+    return Folder(root, boundary, cores, renamed(library, root), _ignored(library, root))
+
+
+def _ignored(library: NamedLibrary, root: Path) -> tuple[str, ...]:
+    names = tuple(posixpath.normpath(name) for name in library.spec.ignore)
+    for name in names:
+        inside = name.split("/")[0] not in ("", ".", "..")
+        if not (inside and os.path.isdir(root / name)):  # noqa: PTH112 (never raises)
+            parent = posixpath.dirname(name)
+            known = inside and os.path.isdir(root / parent)  # noqa: PTH112
+            beside = (root / parent).glob("*/") if known else ()
+            hint = suggest(name, (other.relative_to(root).as_posix() for other in beside))
+            raise library.node.find(("ignore",)).place.error(
+                f'library "{library.name}" has no folder "{name}" to ignore.{hint}'
+            )
+    return names
 
 
 def export(folder: Folder, target: Path) -> None:
@@ -76,6 +95,10 @@ def export(folder: Folder, target: Path) -> None:
         copy.write_bytes(content)
     for core in folder.cores:
         shutil.copyfile(core, target / core.name)
+    for name in folder.ignored:
+        marker = target.resolve() / name / "FUSESOC_IGNORE"
+        if marker.parent.is_dir() and marker.resolve() == marker:  # Never through a link.
+            marker.touch()
 
 
 def _source(library: NamedLibrary) -> libraries.Source:

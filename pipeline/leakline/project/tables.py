@@ -17,8 +17,9 @@ __all__ = ["reject_absolute", "with_tables", "without_comments"]
 _STRING_OR_LINE = rb'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*'
 _STRING_OR_COMMENT = re.compile(_STRING_OR_LINE + rb"|/\*(?:.*?\*/|(.*))", re.DOTALL)
 _AFTER_LAST_BLOCK = re.compile(_STRING_OR_LINE, re.DOTALL)
-_FILE_NAME = re.compile(rb'"([\w./ +-]+\.\w+)"')
-_READ = re.compile(rb'(\$readmem[hb]\s*\(\s*)"([\w./ +-]+)"')
+_FILE_NAME = re.compile(rb'"([\w./ +\x80-\xff-]+\.\w+)"')
+_OPENS = re.compile(rb"\$readmem|(?i:\bstd\.textio\b)")
+_READ = re.compile(rb'(\$readmem[hb]\s*\(\s*)"([\w./ +\x80-\xff-]+)"')
 _ABSOLUTE = re.compile(rb'(\$(?:fopen|dumpfile|writemem[hb])\s*\(\s*)?"(/[^"/\n]+/[^"\n]+)"')
 
 
@@ -53,7 +54,7 @@ def with_tables(
     ``home`` is the manifest's folder, and ``search`` finds a relative name in some folders.
     """
     contents: dict[str, Path | bytes] = dict(files)
-    if not any(b"$readmem" in read(name, path) for name, path in files.items()):
+    if not any(_OPENS.search(read(name, path)) for name, path in files.items()):
         return contents
     given = f"{home}/a parameter or define"
     tables: dict[str, Path] = {}
@@ -67,11 +68,11 @@ def with_tables(
                 reject_absolute(absolute, posixpath.basename(name) if name == given else name)
         opened = {literal for _, literal in _READ.findall(code)}
         for literal in sorted({*_FILE_NAME.findall(code), *opened}):
-            found = search(literal.decode(), [home, posixpath.dirname(name), *include_dirs])
+            found = search(os.fsdecode(literal), [home, posixpath.dirname(name), *include_dirs])
             if not found or literal.startswith(b"/"):
                 continue
             path = next(iter(found.values()))
-            place = posixpath.normpath(f"{DATA}/{literal.decode()}")
+            place = posixpath.normpath(f"{DATA}/{os.fsdecode(literal)}")
             if place.startswith(f"{DATA}/") and tables.setdefault(place, path) == path:
                 contents.setdefault(place, path)
             elif literal in opened and name != given:

@@ -11,18 +11,15 @@ _IN_MESSAGE = {ord("%"): "%25"}
 _IN_PROPERTY = _IN_MESSAGE | {ord(c): f"%{ord(c):02X}" for c in ":,"}
 
 
-def workflow_commands(comparison: Comparison, *, prefix: str = "") -> list[str]:
-    """One line for each objection, the gravest first. One that was accepted is a notice.
-
-    ``prefix`` is the folder of the checkout that the result's paths start from.
-    """
-    return [_command(objection, prefix) for objection in comparison.objections]
+def workflow_commands(comparison: Comparison) -> list[str]:
+    """One line for each objection, the gravest first. One that was accepted is a notice."""
+    return [_command(objection) for objection in comparison.objections]
 
 
-def _command(objection: Objection, prefix: str) -> str:
+def _command(objection: Objection) -> str:
     properties = {}
     if file := changes.repository_file(objection.file):
-        properties["file"] = posixpath.normpath(posixpath.join(prefix, file))
+        properties["file"] = posixpath.normpath(file)
         if objection.line:
             properties["line"] = str(objection.line)
     title = changes.TITLES[objection.kind] + " (accepted)" * objection.accepted

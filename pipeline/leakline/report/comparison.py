@@ -10,6 +10,7 @@ from rich.text import Text
 from leakline.comparison import Comparison, LeakageOutcome
 from leakline.report import changes, wording
 from leakline.report.headline import headline
+from leakline.report.sweeps import ShortNames
 from leakline.report.terminal_costs import lay_out
 from leakline.report.text import STYLES, indented, labelled, literal
 
@@ -21,13 +22,16 @@ _TONES = {"better": STYLES["good"], "worse": STYLES["caution"]}
 def print_comparison(comparison: Comparison, console: Console) -> None:
     """What changed, the objections and the notes, and last of all the verdict."""
     details = list(_details(comparison, console))
-    if rows := list(_changes(comparison)):
+    short = ShortNames(comparison.variants)
+    if rows := list(_changes(comparison, short)):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for title in ("Variant", "What", "Base", "Now", "Change"):
             table.add_column(title, overflow="fold")
         for row in rows:
             table.add_row(*row)
         console.print()
+        for line in indented(short.legend, console, 0):
+            console.print(line)
         console.print(table)
     elif not details:
         nothing = "No metric or verdict changed."
@@ -50,12 +54,12 @@ def _line(text: str, style: str = "") -> Text:
     return literal(changes.one_line(text), style)
 
 
-def _changes(comparison: Comparison) -> Iterator[list[Text]]:
+def _changes(comparison: Comparison, short: ShortNames) -> Iterator[list[Text]]:
     def verdict(outcome: LeakageOutcome | None) -> Text:
         return Text("–") if outcome is None else labelled(wording.verdict(changes.as_test(outcome)))
 
     for name, variant in comparison.variants.items() if comparison.has_base else ():
-        first = _line(name, "bold")
+        first = _line(short(name), "bold")
         if variant.presence != "kept":
             yield [first, Text("Variant"), Text(""), Text(""), Text(variant.presence)]
             continue

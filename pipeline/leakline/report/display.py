@@ -12,6 +12,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from leakline.errors import CancelledError
 from leakline.progress import Event
 from leakline.report.text import STYLES, literal
 from leakline.report.wording import count
@@ -22,6 +23,7 @@ _LOG_INTERVAL_S = 15
 """The least time between two text bars of one step."""
 
 _LOG_BAR_WIDTH = 20
+_CANCELLED = str(CancelledError())
 
 
 @dataclass
@@ -79,6 +81,8 @@ class ProgressDisplay:
             step = self._steps[key] = _Step(event, started=now, logged=now)
         step.event = event
 
+        if event.message == _CANCELLED:  # Whoever cancelled it says so, and once.
+            return None
         if event.state == "failed":
             reason = next(iter(event.message.strip().splitlines()), "")
             return _line(event, f"failed: {reason}" if reason else "failed", STYLES["bad"])

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from leakline import outputs
 from leakline.comparison import Comparison
 from leakline.report.html import render_report
 from leakline.report.junit import junit
@@ -10,7 +11,16 @@ from leakline.report.markdown import summary
 from leakline.report.sarif import sarif
 from leakline.result import Result
 
-__all__ = ["write"]
+__all__ = ["NAMES", "write"]
+
+NAMES = {
+    "result": "result.json",
+    "comparison": "comparison.json",
+    "report": "report.html",
+    "junit": "junit.xml",
+    "sarif": "leakline.sarif",
+    "summary": "summary.md",
+}
 
 
 def write(
@@ -22,16 +32,13 @@ def write(
     manifest: str = "leakline.yml",
 ) -> None:
     """``base`` says in words what was compared with. ``manifest`` is its path in the repository."""
-    path = Path(folder)
-    path.mkdir(parents=True, exist_ok=True)
-
-    def save(name: str, text: str) -> None:
-        (path / name).write_text(text, encoding="utf-8")
-
-    # The result goes first, as all else can be made from it again.
-    save("result.json", result.model_dump_json(indent=2) + "\n")
-    save("comparison.json", comparison.model_dump_json(indent=2) + "\n")
-    save("summary.md", summary(result, comparison, base=base))
-    save("junit.xml", junit(result, comparison))
-    save("leakline.sarif", sarif(result, comparison, manifest=manifest))
-    save("report.html", render_report(result))
+    makers = {
+        # The result goes first, as all else can be made from it again.
+        "result": lambda: result.model_dump_json(indent=2) + "\n",
+        "comparison": lambda: comparison.model_dump_json(indent=2) + "\n",
+        "summary": lambda: summary(result, comparison, base=base),
+        "junit": lambda: junit(result, comparison),
+        "sarif": lambda: sarif(result, comparison, manifest=manifest),
+        "report": lambda: render_report(result),
+    }
+    outputs.replace_all(Path(folder), {NAMES[kind]: make for kind, make in makers.items()})

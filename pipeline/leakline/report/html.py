@@ -1,6 +1,7 @@
 """A result as HTML: a fragment for any page, and the self-contained report."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -24,6 +25,7 @@ from leakline.result import LeakageResult, Result, VariantResult
 __all__ = [
     "badge",
     "label_badge",
+    "render_findings",
     "render_report",
     "render_result",
     "render_table",
@@ -45,6 +47,11 @@ def render_result(result: Result) -> Markup:
 def render_variant(name: str, variant: VariantResult) -> Markup:
     """One variant in full, as the content of an ``ll-card``. See :func:`render_result`."""
     return Markup(_environment().get_template("variant.html").render(name=name, variant=variant))
+
+
+def render_findings(some: Iterable[findings.Finding], brief: bool = False) -> Markup:
+    """``brief`` says only where each is, to fit a narrow column. See :func:`render_result`."""
+    return Markup(_environment().get_template("finding_list.html").render(some=some, brief=brief))
 
 
 def render_table(table: Table) -> Markup:
@@ -120,6 +127,7 @@ def _environment() -> Environment:
         label_badge=label_badge,
         performance=performance,
         plots=plots,
+        render_findings=render_findings,
         verdict_badge=verdict_badge,
         views=views,
         wording=wording,

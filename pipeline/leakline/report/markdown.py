@@ -12,7 +12,7 @@ from leakline.report import area, changes, engines, findings, views, wording
 from leakline.report.headline import headline
 from leakline.result import Result
 
-__all__ = ["summary"]
+__all__ = ["fenced", "summary"]
 
 _ACTIVE = re.compile(r"[][\\`*_<>&~|@#$/]|\w\.[^\W\d]|www\.|gh-\d|:\S+:", re.IGNORECASE)
 """What could make a word markup, a link, a mention or an emoji. Inside code, none of it does."""
@@ -68,6 +68,12 @@ def summary(
         _Section("### Other changes\n", _lesser(comparison)),
     ]
     return _fit(opening, [section for section in sections if section.rows], limit)
+
+
+def fenced(text: str, language: str = "") -> str:
+    """As a block of code that nothing in it can end."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _fit(opening: list[str], sections: list[_Section], limit: int) -> str:

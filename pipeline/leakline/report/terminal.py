@@ -21,6 +21,7 @@ from leakline.report import (
     wording,
 )
 from leakline.report.display import ProgressDisplay
+from leakline.report.sweeps import ShortNames
 from leakline.report.terminal_costs import costs
 from leakline.report.terminal_tests import in_full, listed_attacks, listed_tests, verdicts
 from leakline.report.text import STYLES, indented, labelled, literal
@@ -37,7 +38,10 @@ def print_result(result: Result, console: Console) -> None:
     """The summary, costs, findings, attacks, problems, budgets and notes, and last the outcome."""
     console.print()
     console.print(literal(f"{result.project}, seed {result.seed}", "bold"))
-    for table in _summary(result, console.width):
+    short = ShortNames(result.variants)
+    for line in indented(short.legend, console, 0):
+        console.print(line)
+    for table in _summary(result, short, console.width):
         console.print()
         console.print(table)
     for title, section in (
@@ -69,10 +73,10 @@ class _Column:
         return max([len(self.title), *(line.cell_len for line in lines)])
 
 
-def _summary(result: Result, width: int) -> Iterator[Table]:
+def _summary(result: Result, short: ShortNames, width: int) -> Iterator[Table]:
     """One table if it fits. Otherwise the metrics follow in as many as keep each number whole."""
     variants = result.variants.values()
-    names = _Column("Variant", [literal(name, "bold") for name in result.variants])
+    names = _Column("Variant", [literal(short(name), "bold") for name in result.variants])
     outcomes = [
         _Column("Status", [labelled(wording.label(v.status)) for v in variants]),
         _Column("Leakage", [verdicts(v) for v in variants]),
@@ -91,7 +95,8 @@ def _summary(result: Result, width: int) -> Iterator[Table]:
         for metric in wording.metrics_shown(result)
     ]
     if any(v.baseline for v in variants):
-        numbers.insert(0, _Column("Baseline", [literal(v.baseline or "–") for v in variants]))
+        baselines = [literal(short(v.baseline or "–")) for v in variants]
+        numbers.insert(0, _Column("Baseline", baselines))
 
     def fits(columns: list[_Column]) -> bool:
         return names.width + sum(_GAP + column.width for column in columns) <= width

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from leakline.errors import InputError, Key, suggest
-from leakline.manifest.schema import Bus
+from leakline.errors import InputError, Key
+from leakline.manifest.drive import Bus
+from leakline.sim.bus_ports import find_ports
 from leakline.sim.program import NONE
-from leakline.sim.wiring import Wiring
+from leakline.sim.wiring import Pin, Wiring
 
-__all__ = ["address_shift", "connect", "fetch_port"]
+__all__ = ["address_shift", "connect", "fetch_signal"]
 
 _WORD_BUS, _AXI_BUS = range(2)
 _WORD_ADDRESS_BITS = 30
@@ -110,52 +111,53 @@ _PROTOCOLS = {
 
 def connect(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> list[int]:
     """The number of the bus's server, its ports, and for a word bus its address's shift."""
-    protocol = _PROTOCOLS[bus.protocol]
-    signals = [signal for signal in protocol.signals if signal]
-    for signal in bus.ports.keys() - signals:
-        message = f'names "{signal}", which {bus.protocol} does not have.{suggest(signal, signals)}'
-        raise InputError(message, (*at, "ports", signal))
-    names = {signal: _port_name(bus, signal, wiring) for signal in signals}
+    protocol, names = _PROTOCOLS[bus.protocol], _port_names(bus, wiring, at)
     absent = set(protocol.optional)
-    if not any(names[signal] for signal in protocol.writing):
+    if not any(signal in names for signal in protocol.writing):
         absent.update(protocol.writing)
-    ports: dict[str, int] = {}
-    for signal, name in names.items():
-        if name is None and signal in absent:
+    pins: dict[str, Pin] = {}
+    for signal in filter(None, protocol.signals):
+        if signal not in names and signal in absent:
             continue
+        name = names.get(signal, bus.prefix + signal)
         find = wiring.input if signal in protocol.driven else wiring.pin
-        pin = find(name or bus.prefix + signal, "needs the bus", (*at, "ports", signal))
+        pin = find(name, "needs the bus", (*at, "ports", signal))
         widths = protocol.widths.get(signal, [1]) or [pin.width]
         other, divisor = protocol.follows.get(signal, ("", 1))
-        if other in ports:
-            widths = [wiring.ports[ports[other]].width // divisor]
-        if pin.width not in widths or wiring.ports[pin.port].width != pin.width:
-            raise InputError(f'needs "{name}" to be a whole port of {_spell(widths)} bits.', at)
-        ports[signal] = pin.port
-    numbers = [ports.get(signal or "", NONE) for signal in protocol.signals]
+        if other in pins:
+            widths = [pins[other].width // divisor]
+        if pin.width not in widths:
+            what = "be a whole port of" if wiring.has(name) else "have"
+            raise InputError(f'needs "{name}" to {what} {_spell(widths)} bits.', at)
+        pins[signal] = pin
+    numbers = [wiring.handle(pins[s], at) if s and s in pins else NONE for s in protocol.signals]
     shift = [address_shift(bus, wiring)] if protocol.server == _WORD_BUS else []
     return [protocol.server, *numbers, *shift]
 
 
-def fetch_port(bus: Bus, wiring: Wiring) -> str:
-    """The name of the port with the address that a bus reads."""
-    return _port_name(bus, _PROTOCOLS[bus.protocol].address, wiring) or ""
+def fetch_signal(bus: Bus, wiring: Wiring) -> tuple[str, int, int]:
+    """The waveform's signal with the address that a bus reads, and its high and low bit there."""
+    pin = _address(bus, wiring)
+    port = wiring.ports[pin.port]
+    path, low = port.unpacked.holder(pin.offset) if port.unpacked else ("", pin.offset)
+    return port.name + path, low + pin.width - 1, low
 
 
 def address_shift(bus: Bus, wiring: Wiring) -> int:
-    """How many low bits of a byte's address that port leaves out."""
-    port = fetch_port(bus, wiring)
-    counts_words = bus.protocol == "wishbone" and (
-        wiring.pin(port, "needs the bus", ("drive", "buses")).width == _WORD_ADDRESS_BITS
-    )
-    return 2 if counts_words else 0
+    """How many low bits of a byte's address its port leaves out."""
+    return 2 * (bus.protocol == "wishbone" and _address(bus, wiring).width == _WORD_ADDRESS_BITS)
 
 
-def _port_name(bus: Bus, signal: str, wiring: Wiring) -> str | None:
-    names = (signal, *_PROTOCOLS[bus.protocol].aliases.get(signal, ()))
-    endings = [f"{name}{suffix}" for name in names for suffix in ("", "_i", "_o")]
-    spellings = (bus.prefix + ending for ending in (*endings, *map(str.upper, endings)))
-    return bus.ports.get(signal) or next(filter(wiring.has, spellings), None)
+def _address(bus: Bus, wiring: Wiring) -> Pin:
+    at, signal = ("drive", "buses"), _PROTOCOLS[bus.protocol].address
+    name = _port_names(bus, wiring, at).get(signal, bus.prefix + signal)
+    return wiring.pin(name, "needs the bus", at)
+
+
+def _port_names(bus: Bus, wiring: Wiring, at: tuple[Key, ...]) -> dict[str, str]:
+    protocol = _PROTOCOLS[bus.protocol]
+    spellings = {s: (s, *protocol.aliases.get(s, ())) for s in protocol.signals if s}
+    return find_ports(wiring, bus.protocol, spellings, bus.prefix, bus.ports, protocol.address, at)
 
 
 def _spell(widths: Collection[int]) -> str:

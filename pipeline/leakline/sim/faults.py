@@ -10,10 +10,10 @@ from leakline.sim.program import Program
 from leakline.stages.sources import as_user_paths
 from leakline.store import Store
 
-__all__ = ["explain", "place"]
+__all__ = ["Kind", "explain", "place"]
 
 
-class _Kind(IntEnum):
+class Kind(IntEnum):
     WAIT = 1
     TRAP = 2
     ADDRESS = 3
@@ -56,26 +56,32 @@ def explain(kind: int, details: Sequence[int], program: Program, store: Store) -
     if program.firmware is None:
         wait = next(wait for wait in program.waits if wait.index == first)
         return CheckError(wait.message, wait.at)
-    fetch = place(store.path(program.firmware), first) if kind != _Kind.EXIT else ""
+    fetch = place(store.path(program.firmware), first) if kind != Kind.EXIT else ""
     cause = _CAUSES.get(second, f"mcause {second:#x}")
     hint = "\nDoes the core have every extension in march?" if second == 2 else ""
     near = f"The last fetch was from {fetch}."
+    if first == 0 and kind == Kind.LIMIT and program.waits:  # As before any fetch.
+        [start] = program.waits
+        stuck = f"has a processor that was not past address 0 after {program.limit:,} cycles."
+        return CheckError(f"{stuck}\n{start.message}", start.at)
+    if first == 0 and kind == Kind.ADDRESS and not third:
+        near = "If the processor starts there, make it firmware.memory's base."
     what = {
-        _Kind.TRAP: f"trapped on {cause} at pc {fetch}.{hint}",
-        _Kind.TRAP_PORT: f"trapped. {near}",
-        _Kind.ADDRESS: f"{'wrote' if third else 'read'} {second:#x}, outside the memory. {near}",
-        _Kind.LIMIT: f"did not finish in {program.limit:,} cycles. {near}\n"
+        Kind.TRAP: f"trapped on {cause} at pc {fetch}.{hint}",
+        Kind.TRAP_PORT: f"trapped. {near}",
+        Kind.ADDRESS: f"{'wrote' if third else 'read'} {second:#x}, outside the memory. {near}",
+        Kind.LIMIT: f"did not finish in {program.limit:,} cycles. {near}\n"
         "If it needs longer, raise drive.limit.",
-        _Kind.EXIT: f"returned {first} from main.",
-        _Kind.NO_WINDOW: "ended without calling both leakline_start() and leakline_stop().",
-        _Kind.WINDOW_ORDER: f"must call leakline_start() and then leakline_stop(), once. {near}",
-        _Kind.RESTART: "started again, as after a trap with no handler.\n"
+        Kind.EXIT: f"returned {first} from main.",
+        Kind.NO_WINDOW: "ended without calling both leakline_start() and leakline_stop().",
+        Kind.WINDOW_ORDER: f"must call leakline_start() and then leakline_stop(), once. {near}",
+        Kind.RESTART: "started again, as after a trap with no handler.\n"
         "Put _zicsr in march to get one.",
-        _Kind.BUS: f"made {_REFUSALS.get(second)}, at {third:#x}. {near}",
-        _Kind.HIGH_ADDRESS: f"used {third << 32 | second:#x}, outside the memory. {near}",
-        _Kind.CACHES: "is not built for caches, and the processor reads in bursts as a cache does."
+        Kind.BUS: f"made {_REFUSALS.get(second)}, at {third:#x}. {near}",
+        Kind.HIGH_ADDRESS: f"used {third << 32 | second:#x}, outside the memory. {near}",
+        Kind.CACHES: "is not built for caches, and the processor reads in bursts as a cache does."
         "\nSet LEAKLINE_CACHES to 1 in firmware.defines.",
-    }[_Kind(kind)]
+    }[Kind(kind)]
     return CheckError(f"has firmware that {what}", ("firmware",))
 
 

@@ -1,12 +1,13 @@
 """Connects a processor's buses and its firmware's symbols, for ``bench/processor.h``."""
 
+import re
 from collections.abc import Collection
 
-from leakline.errors import InputError
+from leakline.errors import InputError, some
 from leakline.manifest.schema import Firmware, VariantSpec
 from leakline.sim.buses import connect
 from leakline.sim.elf import Image
-from leakline.sim.program import Program, blob, table, words
+from leakline.sim.program import Program, Wait, blob, table, words
 from leakline.sim.symbols import symbol_table
 from leakline.sim.values import Layout
 from leakline.sim.wiring import Wiring
@@ -14,6 +15,7 @@ from leakline.sim.wiring import Wiring
 __all__ = ["compile_processor"]
 
 _CYCLE_LIMIT = 5_000_000
+_STARTS = re.compile(r"(?i)fetch|enable|start|boot|run")
 
 
 def compile_processor(
@@ -26,7 +28,7 @@ def compile_processor(
 ) -> Program:
     """The values in ``written`` are placed in memory before main, and ``read`` fetched after it."""
     drive, memory = spec.drive, firmware.memory
-    for key in ("setup", "steps"):
+    for key in ("setup", "steps", "registers"):
         if getattr(drive, key):
             raise InputError(f"has {key}, but its firmware drives a processor.", ("drive", key))
     if not drive.buses or drive.clock is None:
@@ -54,6 +56,14 @@ def compile_processor(
         outputs,
         drive.warmup,
         period=wiring.period,
+        waits=(_first_fetch(wiring),),
         firmware=image.tree,
         limit=limit,
     )
+
+
+def _first_fetch(wiring: Wiring) -> Wait:
+    """What to say of a processor that never starts. The likeliest inputs come first."""
+    idle = sorted(wiring.undriven, key=lambda name: not _STARTS.search(name))
+    inputs = f", and whether it needs a tie for an input that stays 0: {some(idle)}" if idle else ""
+    return Wait(0, f"Check the processor's clock and reset{inputs}.", ("drive",))

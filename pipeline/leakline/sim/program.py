@@ -1,14 +1,18 @@
 """What the test bench is told to do, in the form that ``bench/`` reads."""
 
+import abc
 import struct
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 
-from leakline.errors import Key
+from leakline.errors import Key, LeaklineError
 from leakline.sim.values import Layout
-from leakline.store import Tree
+from leakline.store import Store, Tree
+from leakline.tools import runner
 
-__all__ = ["KEY_BYTES", "NONE", "Program", "Wait", "blob", "table", "words"]
+__all__ = ["KEY_BYTES", "NONE", "Host", "Program", "Wait", "blob", "table", "words"]
 
 NONE = 0xFFFFFFFF
 """In place of a port that is absent."""
@@ -24,6 +28,20 @@ class Wait:
     index: int
     message: str
     at: tuple[Key, ...]
+
+
+class Host(abc.ABC):
+    """A process that loads the model as a library, and speaks the simulator's pipes."""
+
+    @abc.abstractmethod
+    def start(
+        self, store: Store, model: Path, folder: Path, pipes: Sequence[int]
+    ) -> AbstractContextManager[runner.Process]:
+        """In ``folder``, which is empty."""
+
+    @abc.abstractmethod
+    def explain(self, finished: runner.Finished) -> LeaklineError | None:
+        """Why it ended, unless a simulator could have ended so too."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,10 @@ class Program:
     firmware: Tree | None = None
     limit: int = 0
     """The most cycles that the firmware may run."""
+    host: Host | None = None
+    """For a cocotb bench, whose ``driver`` only that host understands."""
+    notes: tuple[str, ...] = ()
+    """What a test's reader should know of how it was driven."""
 
     @property
     def frame_bytes(self) -> int:

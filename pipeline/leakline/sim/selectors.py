@@ -1,27 +1,22 @@
 """How the manifest points at bits: ``key.0``, ``key.shares``, ``x[3]``, ``port[8*i+7:8*i]``."""
 
-import ast
-import operator
 import re
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from leakline.errors import InputError, Key
-from leakline.manifest.scalars import parse_integer
+from leakline.manifest.arithmetic import evaluate
 from leakline.manifest.schema import Value
 from leakline.sim.values import Slot
 
-__all__ = ["Selector", "evaluate", "parse"]
+__all__ = ["Part", "Selector", "evaluate", "name_in", "parse", "parse_port"]
 
 _SELECTOR = re.compile(r"\s*([A-Za-z_][\w$]*)(?:\.(\w+))?(?:\[([^:\]]+)(?::([^:\]]+))?\])?\s*")
 
-_OPERATORS: Mapping[type[ast.operator], Callable[[int, int], int]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-}
+_NAME = re.compile(r"\s*([A-Za-z_][\w$]*)")
+_PART = re.compile(r"\.([A-Za-z_][\w$]*)|\[([^:\]]+)(?::([^:\]]+))?\]")
+
+Part = str | tuple[int, int | None]
+"""A member's name, an index with None, or the two ends of a range."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +29,13 @@ class Selector:
     last: int | None
     at: tuple[Key, ...]
 
-    def bit_range(self, width: int, lowest: int = 0) -> range:
-        """Offsets from the least significant bit, whose own index is ``lowest``."""
+    def bit_range(self, width: int) -> range:
         if self.first is None:
             return range(width)
         low = self.first if self.last is None else self.last
-        if not lowest <= low <= self.first < lowest + width:
-            raise self.error(f'but "{self.name}" has the bits [{lowest + width - 1}:{lowest}]')
-        return range(low - lowest, self.first - lowest + 1)
+        if not 0 <= low <= self.first < width:
+            raise self.error(f'but "{self.name}" has the bits [{width - 1}:0]')
+        return range(low, self.first + 1)
 
     def value_bits(self, value: Value, slot: Slot) -> list[int]:
         """Where each selected bit is in a record, least significant first."""
@@ -84,22 +78,26 @@ def parse(text: str, index: int | None, at: tuple[Key, ...]) -> Selector:
     raise InputError(f'uses "{text}". Expected something like x, x.0, x[3] or x[31:0].', at)
 
 
-def evaluate(text: str, index: int | None) -> int | None:
-    """An integer, or arithmetic on integers and ``i``. None if ``text`` is neither."""
+def name_in(text: str) -> str:
+    """What ``text`` would select from, or "" if it is more like ``i + 1`` or ``pkg::Label``."""
+    return match[1] if (match := _SELECTOR.fullmatch(text)) else ""
 
-    def walk(node: ast.expr) -> int:
-        match node:
-            case ast.Constant(int(number)):
-                return int(number)
-            case ast.Name("i") if index is not None:
-                return index
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)](walk(left), walk(right))
-        raise ValueError(text)
 
-    if (number := {"true": 1, "false": 0}.get(text.lower(), parse_integer(text))) is not None:
-        return number
-    try:
-        return walk(ast.parse(text.strip(), mode="eval").body) if len(text) < 100 else None
-    except (SyntaxError, ValueError, ZeroDivisionError):
-        return None
+def parse_port(text: str, index: int | None, at: tuple[Key, ...]) -> tuple[str, list[Part]]:
+    """A port's name and the way into it, as in ``req_i[0].data[7:0]``."""
+    parts: list[Part] = []
+    name = found = _NAME.match(text)
+    end = len(text.rstrip())
+    while found and found.end() < end and (found := _PART.match(text, found.end())):
+        member, *bounds = found.groups()
+        first, last = (evaluate(bound, index) if bound else None for bound in bounds)
+        if member:
+            parts.append(member)
+        elif first is not None and (last is None) == (bounds[1] is None):
+            parts.append((first, last))
+        else:
+            found = None
+    if not (name and found):
+        expected = "x, x[3], x[31:0], x.member or x[1][7:0]"
+        raise InputError(f'uses "{text}". Expected something like {expected}.', at)
+    return name[1], parts

@@ -1,4 +1,4 @@
-"""One simulator process. ``bench/main.cpp`` is the other end of its three pipes."""
+"""One simulator process. ``bench/serve.h`` is the other end of its three pipes."""
 
 import abc
 import contextlib
@@ -32,6 +32,7 @@ __all__ = [
     "EXECUTABLE",
     "MOST_SAMPLES",
     "TRACED",
+    "Piped",
     "Recorded",
     "Run",
     "Session",
@@ -145,9 +146,9 @@ class Simulator:
             try:
                 _send(requests, self.program.encode())
                 recorder = _native.Recorder(waveform.fileno(), view, MOST_SAMPLES, _PATIENCE)
-                yield _Piped(self.program, store, requests, recorder, replies, view.unseen)
+                yield Piped(self.program, store, requests, recorder, replies, view.unseen)
             except (EOFError, BrokenPipeError):
-                raise _why_it_ended(process.wait(60)) from None
+                raise self._why_it_ended(process.wait(60)) from None
             except TimeoutError:
                 raise CheckError(f"the simulation made no progress for {_PATIENCE}") from None
             except MemoryError as error:
@@ -168,7 +169,7 @@ class Simulator:
             with self._launch(store, (source, vcd, replies)) as process:
                 finished = process.wait(None)
         if finished.status != 0:
-            raise _why_it_ended(finished)
+            raise self._why_it_ended(finished)
 
     @contextlib.contextmanager
     def watch(
@@ -191,7 +192,7 @@ class Simulator:
             try:
                 yield ours
             except EOFError:
-                raise _why_it_ended(process.wait(60)) from None
+                raise self._why_it_ended(process.wait(60)) from None
             except ValueError as error:
                 raise ToolError(f"the simulator's output is damaged: {error}") from None
 
@@ -202,14 +203,22 @@ class Simulator:
         """In a folder of its own, as a design may write files."""
         model, numbers = store.path(self.model), [file.fileno() for file in files]
         with store.scratch() as folder:
+            if self.program.host:
+                with self.program.host.start(store, model, folder, numbers) as process:
+                    yield process
+                return
             if (model / DATA).is_dir():
                 shutil.copytree(model / DATA, folder, dirs_exist_ok=True)
             command: list[str | Path] = [model / EXECUTABLE, *map(str, numbers), *only]
             with runner.start(command, cwd=folder, pass_fds=numbers) as process:
                 yield process
 
+    def _why_it_ended(self, finished: runner.Finished) -> LeaklineError:
+        host = self.program.host
+        return (host and host.explain(finished)) or _why_it_ended(finished)
 
-class _Piped(Session):
+
+class Piped(Session):
     def __init__(
         self,
         program: Program,
@@ -230,13 +239,17 @@ class _Piped(Session):
         generator, program = stimulus.generator(self._program), self._program
         # Nothing is heard until a batch ends, and firmware may run for long.
         for batch in self._batches(traces, 1 if program.firmware else _UNTRACED_BATCH):
-            frames = generator.frames(batch.start, batch.stop)
-            _send(self._requests, request(_FINISH, stimulus, frames))
-            replies = self._receive(len(batch))
-            for index in range(len(batch)):
-                frame = frames[index * program.frame_bytes : (index + 1) * program.frame_bytes]
-                reply = replies[index * self._reply_bytes : (index + 1) * self._reply_bytes]
-                yield Run.of(program, frame, _REPLY.unpack_from(reply)[-1], reply[_REPLY.size :])
+            yield from self.run_frames(stimulus, generator.frames(batch.start, batch.stop))
+
+    def run_frames(self, stimulus: Stimulus, frames: bytes) -> Iterator[Run]:
+        """One batch, whose inputs need not be those of ``stimulus``."""
+        program = self._program
+        _send(self._requests, request(_FINISH, stimulus, frames))
+        replies = self._receive(count := len(frames) // program.frame_bytes)
+        for index in range(count):
+            frame = frames[index * program.frame_bytes : (index + 1) * program.frame_bytes]
+            reply = replies[index * self._reply_bytes : (index + 1) * self._reply_bytes]
+            yield Run.of(program, frame, _REPLY.unpack_from(reply)[-1], reply[_REPLY.size :])
 
     def accumulate(self, stimulus: Stimulus, traces: range, sums: _native.Sums) -> None:
         generator = stimulus.generator(self._program)

@@ -1,46 +1,25 @@
 """Compiles a block's ``setup`` and ``steps`` to the instructions of ``bench/block.h``."""
 
 import itertools
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from enum import IntEnum
 
-from leakline.errors import InputError, Key, suggest
+from leakline.errors import InputError, suggest
 from leakline.manifest.scalars import parse_integer
-from leakline.manifest.schema import Step, Value, VariantSpec
+from leakline.manifest.schema import VariantSpec
+from leakline.manifest.steps import Step
 from leakline.meter import Meter
 from leakline.sim import selectors
-from leakline.sim.program import Program, Wait, table, words
+from leakline.sim.assembler import ACTION, SETTING, Assembler, At, Op
+from leakline.sim.program import Program, table, words
+from leakline.sim.registers.steps import RegisterSteps
 from leakline.sim.values import Layout, Slot
 from leakline.sim.wiring import Pin, Wiring
 
-__all__ = ["compile_block"]
+__all__ = ["WAIT_LIMIT", "compile_block"]
 
-_WAIT_LIMIT = 100_000
-_MOST_INSTRUCTIONS = 1 << 20
+WAIT_LIMIT = 100_000
 _MOST_WORK = 30_000_000
-"""A bit that is moved costs 1, and an action ``_ACTION``."""
-_ACTION = 10
 _TOO_MUCH = "has steps that move too many bits, or take too many actions, for one trace."
-_NO_PIN = Pin(0, 0, 0)
-
-_At = tuple[Key, ...]
-
-
-class _Op(IntEnum):
-    END = 0
-    SET_CONSTANT = 1
-    SET_VALUE = 2
-    CYCLES = 3
-    WAIT = 4
-    READ = 5
-    FORK = 6
-    JOIN = 7
-    JUMP = 8
-    MARK = 9
-
-
-_SETTING = (_Op.SET_CONSTANT, _Op.SET_VALUE)
 
 
 def compile_block(spec: VariantSpec, wiring: Wiring, meter: Meter | None = None) -> Program:
@@ -49,16 +28,16 @@ def compile_block(spec: VariantSpec, wiring: Wiring, meter: Meter | None = None)
         if getattr(drive, key):
             raise InputError(f"has {key} and no firmware.", ("drive", key))
     meter = Meter(_MOST_WORK, _TOO_MUCH, ("drive",), meter)
-    compiler = _Compiler(spec.values, wiring, drive.limit or _WAIT_LIMIT, meter)
+    compiler = _Compiler(spec, wiring, meter)
     compiler.thread(drive.setup, ("drive", "setup"), None)
     entry = len(compiler.code)
     compiler.marks.clear()
     compiler.thread(drive.steps, ("drive", "steps"), None)
-    if not any(op in (_Op.CYCLES, _Op.WAIT) for op, *_ in compiler.code[entry:]):
+    if not any(op in (Op.CYCLES, Op.WAIT) for op, *_ in compiler.code[entry:]):
         raise InputError(
             "has no step that takes a cycle, so nothing is observed.", ("drive", "steps")
         )
-    inputs, outputs = compiler.layout(compiler.inputs), compiler.layout(compiler.outputs)
+    inputs, outputs = (Layout(tuple(s.values())) for s in (compiler.inputs, compiler.outputs))
     driver = words(inputs.size, drive.warmup, entry) + table(compiler.code)
     return Program(
         bench=wiring.encode(),
@@ -73,51 +52,44 @@ def compile_block(spec: VariantSpec, wiring: Wiring, meter: Meter | None = None)
     )
 
 
-class _Compiler:
-    def __init__(
-        self, values: Mapping[str, Value], wiring: Wiring, limit: int, meter: Meter
-    ) -> None:
-        self.spend = meter.spend
-        self.values, self.wiring, self.limit = values, wiring, limit
-        self.code: list[tuple[int, ...]] = []
-        self.waits: list[Wait] = []
+class _Compiler(Assembler):
+    def __init__(self, spec: VariantSpec, wiring: Wiring, meter: Meter) -> None:
+        super().__init__(spec.values, wiring, meter)
+        self.limit = spec.drive.limit or WAIT_LIMIT
         self.marks: dict[str, int] = {}
-        self.driven: set[int] = set()
-        # Values in the order of their first use. A later one never moves an earlier one.
-        self.inputs: dict[str, Slot] = {}
-        self.outputs: dict[str, Slot] = {}
+        keys = spec.drive.registers
+        if keys and spec.drive.clock is None:
+            raise InputError("has registers, so drive needs a clock.", ("drive", "registers"))
+        self._registers = RegisterSteps(keys, self) if keys else None
+        self._bus_steps = 0
 
-    def layout(self, slots: Mapping[str, Slot]) -> Layout:
-        return Layout(tuple(slots.values()))
-
-    def drives_all_shares(self, slot: Slot) -> bool:
-        starts = range(8 * slot.offset, 8 * (slot.offset + slot.size), 8 * slot.share_bytes)
-        return any(all(start + bit in self.driven for start in starts) for bit in range(slot.width))
-
-    def thread(self, steps: Sequence[Step], at: _At, index: int | None) -> None:
+    def thread(self, steps: Sequence[Step], at: At, index: int | None) -> None:
         self._steps(steps, at, index)
-        self._emit(_Op.END)
+        self.emit(Op.END)
 
-    def _steps(self, steps: Sequence[Step], at: _At, index: int | None) -> None:
+    def _steps(self, steps: Sequence[Step], at: At, index: int | None) -> None:
         for position, step in enumerate(steps):
             self._step(step, (*at, position), index)
 
-    def _step(self, step: Step, at: _At, index: int | None) -> None:
+    def _step(self, step: Step, at: At, index: int | None) -> None:
         self.spend(1)
         if step.set is not None:
             for port, operand in step.set.items():
                 self._set(port, operand, (*at, "set", port), index)
-            self._emit(_Op.CYCLES, count=1)
+            self.emit(Op.CYCLES, count=1)
         elif step.cycles:
-            self._emit(_Op.CYCLES, count=step.cycles)
+            self.emit(Op.CYCLES, count=step.cycles)
         elif step.wait is not None:
             self._wait_step(dict(step.wait), step.limit, (*at, "wait"), index)
         elif step.read is not None:
             for port, operand in step.read.items():
                 here = (*at, "read", port)
                 self.spend(len(port))
-                pin = self.wiring.pin(port, "reads", here, index)
-                self._move(_Op.READ, pin, self._fitted(operand, pin, self.outputs, here, index))
+                if self._registers and not self.wiring.has(port) and self._registers.names(port):
+                    raise InputError(f'reads "{port}", which is a register. Use fetch.', here)
+                bits, _ = self.bits(operand, self.outputs, here, index)
+                pin = self.wiring.pin(port, "reads", here, index, len(bits))
+                self.move(Op.READ, pin, self._fitted(operand, bits, pin, here))
         elif step.send is not None:
             self._handshake(step.send, True, step.limit, (*at, "send"), index)
         elif step.receive is not None:
@@ -129,21 +101,38 @@ class _Compiler:
         elif step.together is not None:
             self._together(step.together, (*at, "together"), index)
         elif step.mark is not None:
-            self._emit(_Op.MARK, operand=self.marks.setdefault(step.mark, len(self.marks)))
+            self.emit(Op.MARK, operand=self.marks.setdefault(step.mark, len(self.marks)))
+        elif step.write or step.fetch or step.poll:
+            if self._registers is None:
+                raise InputError("uses a register, and drive names no bus under registers.", at)
+            self._bus_steps += 1
+            self._registers.step(step, step.limit or self.limit, at, index)
 
-    def _set(self, port: str, operand: str, at: _At, index: int | None) -> None:
-        pin = self.wiring.input(port, "sets", at, index)
+    def _set(self, port: str, operand: str, at: At, index: int | None) -> None:
+        named = selectors.name_in(operand) in self.values
+        bits = self.bits(operand, self.inputs, at, index)[0] if named else [0]
+        pin = self.wiring.input(port, "sets", at, index, len(bits))
         self.spend(len(port) + len(operand) + pin.width // 8 + self.wiring.taken // 2)
-        if self._is_constant(operand, index):
-            self._emit(_Op.SET_CONSTANT, pin, self.wiring.constant(operand, pin, at, index))
+        if not named and self._is_constant(operand, pin, at, index):
+            self.emit(Op.SET_CONSTANT, pin, self.wiring.constant(operand, pin, at, index))
         else:
-            self._move(_Op.SET_VALUE, pin, self._fitted(operand, pin, self.inputs, at, index))
+            self.move(Op.SET_VALUE, pin, self._fitted(operand, bits, pin, at))
 
-    def _is_constant(self, operand: str, index: int | None) -> bool:
-        return operand not in self.values and selectors.evaluate(operand, index) is not None
+    def _is_constant(self, operand: str, pin: Pin, at: At, index: int | None) -> bool:
+        """Or else it is of a value."""
+        if (name := selectors.name_in(operand)) in self.values:
+            return False
+        if self.wiring.number(operand, pin, index) is not None:
+            return True
+        if labels := self.wiring.type_of(pin).label_values:
+            hint = suggest(operand, [*labels, *self.values])
+            where = f'values, nor a label of "{self.wiring.name_of(pin)}"'
+            raise InputError(f'uses "{operand}", which is not in {where}.{hint}', at)
+        selectors.parse(operand, index, at)
+        raise InputError(f'uses "{name}", which is not in values.{suggest(name, self.values)}', at)
 
     def _wait_step(
-        self, levels: dict[str, str], limit: int | None, at: _At, index: int | None
+        self, levels: dict[str, str], limit: int | None, at: At, index: int | None
     ) -> None:
         if "limit" in levels and not self.wiring.has("limit"):
             limit = parse_integer(text := levels.pop("limit"))
@@ -154,22 +143,22 @@ class _Compiler:
         [(port, level)] = levels.items()
         self._wait(port, level, limit, (*at, port), index)
 
-    def _wait(self, port: str, level: str, limit: int | None, at: _At, index: int | None) -> None:
+    def _wait(self, port: str, level: str, limit: int | None, at: At, index: int | None) -> None:
         pin, limit = self.wiring.pin(port, "waits for", at, index), limit or self.limit
         message = (
             f'waited {limit:,} cycles for "{port}" to be {level}, and it never was.\n'
             "If the design needs longer, give the step a higher limit."
         )
-        self.spend(3 * _ACTION + len(port) + len(level) + pin.width // 8 + len(at))
-        self.waits.append(Wait(len(self.code), sys.intern(message), at))
-        self._emit(_Op.WAIT, pin, self.wiring.constant(level, pin, at, index), limit)
+        self.spend(len(port) + len(level) + pin.width // 8)
+        self.may_fail(message, at)
+        self.emit(Op.WAIT, pin, self.wiring.constant(level, pin, at, index), limit)
 
     def _handshake(
         self,
         step: Mapping[str, list[str]],
         sending: bool,
         limit: int | None,
-        at: _At,
+        at: At,
         index: int | None,
     ) -> None:
         """A word moves at each rising edge before which valid and ready are both high."""
@@ -181,16 +170,19 @@ class _Compiler:
         # A word is some bits of a value, or a constant that is sent.
         streams: dict[tuple[str, Pin], list[list[int] | str]] = {}
         for port, operands in data.items():
-            self.spend(_ACTION + len(port) + self.wiring.taken // 2)
+            self.spend(ACTION + len(port) + self.wiring.taken // 2)
             find = self.wiring.input if sending else self.wiring.pin
             pin = find(port, "sends to" if sending else "receives from", (*at, port), index)
             slots = self.inputs if sending else self.outputs
             stream = streams[port, pin] = []
             for text in operands:
-                if sending and self._is_constant(text, index):
+                if sending and self._is_constant(text, pin, (*at, port), index):
                     stream.append(text)
                 else:
-                    stream += self._words(text, pin, slots, (*at, port), index)
+                    moved = [*self._words(text, pin, slots, (*at, port), index)]
+                    width = len(moved) * pin.width
+                    self.wiring.refuse_bit_for_element(port, pin, width, (*at, port), index)
+                    stream += moved
         counts = sorted({len(stream) for stream in streams.values()})
         if len(counts) > 1:
             raise InputError(
@@ -200,108 +192,72 @@ class _Compiler:
         def raise_ours(level: str) -> None:
             if ours in control:
                 self._set(control[ours], level, (*at, ours), index)
-            self._emit(_Op.CYCLES, count=1)
+            self.emit(Op.CYCLES, count=1)
 
-        def move(op: _Op, turn: int) -> None:
+        def move(op: Op, turn: int) -> None:
             for (port, pin), stream in streams.items():
                 if isinstance(word := stream[turn], str):
                     self._set(port, word, (*at, port), index)
                 else:
-                    self._move(op, pin, word)
+                    self.move(op, pin, word)
 
         for turn in range(counts[0]):
             if sending:
-                move(_Op.SET_VALUE, turn)
+                move(Op.SET_VALUE, turn)
             raise_ours("1")
             if theirs in control:
                 self._wait(control[theirs], "1", limit, (*at, theirs), index)
             if not sending:
-                move(_Op.READ, turn)
+                move(Op.READ, turn)
         raise_ours("0")
 
-    def _together(self, branches: Sequence[Sequence[Step]], at: _At, index: int | None) -> None:
+    def _together(self, branches: Sequence[Sequence[Step]], at: At, index: int | None) -> None:
         """A jump over the branches, and then a fork to each."""
-        start = len(self.code)
-        self._emit(_Op.JUMP)
+        start, bus_steps = self.emit(Op.JUMP), self._bus_steps
         entries = []
         earlier: set[tuple[int, Pin]] = set()
         for position, branch in enumerate(branches):
             entries.append(len(self.code))
+            before = self._bus_steps
             self.thread(branch, (*at, position), index)
+            if bus_steps < before < self._bus_steps:
+                raise InputError("uses the register bus in two branches.", (*at, position))
             code = self.code[entries[-1] :]
-            own = {(op, Pin(*rest[:3])) for op, *rest in code if op in _SETTING}
+            own = {(op, Pin(*rest[:3])) for op, *rest in code if op in SETTING}
             self.spend(len(code) + len(own) * len(earlier))
             # One would overwrite the other unseen, and a share would never reach the design.
             for (op, pin), (other_op, other) in itertools.product(own, earlier):
-                if _Op.SET_VALUE in (op, other_op) and pin.overlaps(other):
+                if Op.SET_VALUE in (op, other_op) and pin.overlaps(other):
                     name = self.wiring.ports[pin.port].name
                     raise InputError(f'sets port "{name}" in two branches.', (*at, position))
             earlier |= own
-        self.code[start] = (_Op.JUMP, *_NO_PIN, len(self.code), 0)
+        self.land(start)
         for entry in entries:
-            self._emit(_Op.FORK, operand=entry)
-        self._emit(_Op.JOIN)
+            self.emit(Op.FORK, operand=entry)
+        self.emit(Op.JOIN)
 
     def _words(
-        self, text: str, pin: Pin, slots: dict[str, Slot], at: _At, index: int | None
+        self, text: str, pin: Pin, slots: dict[str, Slot], at: At, index: int | None
     ) -> Iterator[list[int]]:
-        bits, value = self._bits(text, slots, at, index)
+        bits, value = self.bits(text, slots, at, index)
         if len(bits) % pin.width:
             raise InputError(f'moves "{text}" of {len(bits)} bits in words of {pin.width}.', at)
         starts = range(0, len(bits), pin.width)
         for start in reversed(starts) if value.endian == "big" else starts:
             yield bits[start : start + pin.width]
 
-    def _fitted(
-        self, text: str, pin: Pin, slots: dict[str, Slot], at: _At, index: int | None
-    ) -> list[int]:
-        bits, _ = self._bits(text, slots, at, index)
+    def _fitted(self, text: str, bits: list[int], pin: Pin, at: At) -> list[int]:
         if len(bits) != pin.width:
             raise InputError(
                 f'connects "{text}" of {len(bits)} bits to {pin.width} bits of port '
-                f'"{self.wiring.ports[pin.port].name}".\n'
+                f'"{self.wiring.name_of(pin)}".\n'
                 f"Resize the value, or take [{min(len(bits), pin.width) - 1}:0] of the wider.",
                 at,
             )
+        name, _, share = text.strip().partition(".")
+        if share == "shares" and self.wiring.ports[pin.port].unpacked:
+            value = self.values[name]
+            offsets = self.wiring.type_of(pin).share_offsets(value.shares)
+            if offsets and value.layout == "packed":
+                return [bit for _, bit in sorted(zip(offsets, bits, strict=True))]
         return bits
-
-    def _bits(
-        self, text: str, slots: dict[str, Slot], at: _At, index: int | None
-    ) -> tuple[list[int], Value]:
-        selector = selectors.parse(text, index, at)
-        name = selector.name
-        if name not in self.values:
-            raise InputError(
-                f'uses "{name}", which is not in values.{suggest(name, self.values)}', at
-            )
-        if name not in slots:
-            if name in self.inputs or name in self.outputs:
-                raise InputError(f'both sets and reads "{name}". Give the result its own name.', at)
-            self.spend(2 * len(slots) + self.values[name].width * self.values[name].shares // 4)
-            slots[name] = Layout.of(self.values, [*slots, name], in_memory=False).slots[-1]
-        bits = selector.value_bits(self.values[name], slots[name])
-        self.spend(len(text) + len(bits) * (1 + self.wiring.held))
-        return bits, self.values[name]
-
-    def _move(self, op: _Op, pin: Pin, bits: Sequence[int]) -> None:
-        """One instruction for each run of neighbouring bits."""
-        if op == _Op.SET_VALUE and not self.wiring.held:
-            self.driven.update(bits)
-        elif op == _Op.SET_VALUE:
-            pins = (Pin(pin.port, pin.offset + n, 1) for n in range(len(bits)))
-            self.driven.update(
-                b for b, p in zip(bits, pins, strict=True) if not self.wiring.is_held(p)
-            )
-        start = 0
-        for end in range(1, len(bits) + 1):
-            if end == len(bits) or bits[end] != bits[end - 1] + 1:
-                self._emit(op, Pin(pin.port, pin.offset + start, end - start), bits[start])
-                start = end
-
-    def _emit(self, op: _Op, pin: Pin = _NO_PIN, operand: int = 0, count: int = 0) -> None:
-        self.spend(_ACTION)
-        if len(self.code) == _MOST_INSTRUCTIONS:
-            raise InputError(
-                f"has steps that unroll to over {len(self.code):,} actions.", ("drive",)
-            )
-        self.code.append((op, *pin, operand, count))

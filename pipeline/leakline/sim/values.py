@@ -1,12 +1,13 @@
 """Named values, and where their bits are in what the simulator takes and gives."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import xor
 
 from leakline.errors import InputError, Key
-from leakline.manifest.scalars import parse_integer
+from leakline.manifest.scalars import hex_digits, parse_integer
 from leakline.manifest.schema import Value
 
 __all__ = ["Data", "Layout", "Slot", "show"]
@@ -58,16 +59,29 @@ class Slot:
 
     def _parse(self, text: str, at: tuple[Key, ...]) -> bytes:
         if self.is_bytes:
-            digits = "".join(text.lower().split()).removeprefix("0x").replace("_", "")
+            digits = hex_digits(text)
             if len(digits) == 2 * self.share_bytes and set(digits) <= set("0123456789abcdef"):
                 return bytes.fromhex(digits)[:: -1 if self.reversed else 1]
             expected = f"{2 * self.share_bytes} hex digits"
+            if set(digits) <= set("0123456789abcdef"):
+                expected += f", not {len(digits)}"
         else:
             number = parse_integer(text)
+            if prefix := self._lost_prefix(text):
+                message = f'gives "{self.name}" the value "{text}", which may not be decimal.'
+                raise InputError(f"{message} Write {prefix}{text}, or else {number}.", at)
             if number is not None and 0 <= number < 1 << self.width:
                 return number.to_bytes(self.share_bytes, "little")
             expected = f"an integer of {self.width} bits, such as 0x1 or 0b1"
         raise InputError(f'gives "{self.name}" the value "{text}". Expected {expected}.', at)
+
+    def _lost_prefix(self, text: str) -> str | None:
+        """For zeros that fill a number to the value's width in binary or in hex."""
+        if not re.fullmatch(r"0+[1-9][0-9]{1,4000}", text):
+            return None
+        if len(text) == self.width and set(text) <= set("01"):
+            return "0b"
+        return "0x" if len(text) == -(-self.width // 4) else None
 
     def decode(self, share: bytes) -> Data:
         if self.is_bytes:

@@ -21,7 +21,7 @@ BENCH, PLUGIN = "spike", "plugin.so"
 TOOLS = ("spike", "cxx")
 
 _OWN = Path(__file__).with_name("bench")
-_FRESH = _OWN.parents[1] / "sim" / "bench" / "fresh.h"
+_SHARED = ("sim/bench/fresh.h", "sim/bench/runtime.h")
 # Spike's library was built with the old std::string.
 _FLAGS = ("-std=gnu++20", "-O2", "-w", "-D_GLIBCXX_USE_CXX11_ABI=0", "-Wl,--strip-debug")
 _INCLUDES = ("", "riscv", "softfloat")
@@ -37,14 +37,14 @@ def environment() -> dict[str, str]:
 class BuildBench(Stage[Tree]):
     output = Tree
     tools = TOOLS
-    code = ("spike/build.py", "spike/bench/*", "sim/bench/fresh.h")
+    code = ("spike/build.py", "spike/bench/*", *_SHARED)
 
     @property
     def common(self) -> bool:
         return True
 
     def run(self, space: Workspace) -> Tree:
-        for file in (*_OWN.iterdir(), _FRESH):
+        for file in (*_OWN.iterdir(), *(_OWN.parents[1] / name for name in _SHARED)):
             shutil.copyfile(file, space.folder / file.name)
         # The bench takes traps as Spike's own loop does, through private members.
         words = ["-fno-access-control", "-rdynamic", "main.cpp", "-Lspike-root/lib", "-lriscv"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from leakline.errors import CheckError, InputError, LeaklineError, suggest
+from leakline.performance import wording
 from leakline.sim import faults
 from leakline.sim.program import Program
 from leakline.spike.setup import Setup
@@ -18,13 +19,8 @@ __all__ = ["Context"]
 
 
 class _Kind(IntEnum):
-    TRAP = 2
-    ADDRESS = 3
-    LIMIT = 4
-    EXIT = 5
-    NO_WINDOW = 6
-    WINDOW_ORDER = 7
-    RESTART = 8
+    """Those that RTL does not have."""
+
     NO_CODE = 32
     BEGUN_TWICE = 33
     NOT_BEGUN = 34
@@ -37,11 +33,12 @@ class _Kind(IntEnum):
     CRASH = 41
 
 
+_AS_ON_RTL = range(faults.Kind.TRAP, faults.Kind.RESTART + 1)
 _ILLEGAL = 2
-_UNBALANCED = {
-    _Kind.BEGUN_TWICE: 'begins "{}" before {}, while it is',
-    _Kind.NOT_BEGUN: 'ends "{}" before {}, while it is not',
-    _Kind.LEFT_OPEN: 'begins "{}" before {}, and leaves it',
+_UNBALANCED: dict[int, str] = {
+    _Kind.BEGUN_TWICE: wording.BEGUN_TWICE,
+    _Kind.NOT_BEGUN: wording.NOT_BEGUN,
+    _Kind.LEFT_OPEN: wording.LEFT_OPEN,
 }
 _PLUGINS = ("spike", "plugins")
 
@@ -57,33 +54,32 @@ class Context:
         """``fault`` is the kind and three details. A plug-in may have written them."""
         try:
             if fault is not None:
-                kind, details = _Kind(fault[0]), fault[1:]
-                if kind < _Kind.ISA:
+                kind, *details = fault
+                if kind in _AS_ON_RTL or _Kind(kind) < _Kind.ISA:
                     return self._of_firmware(kind, *details)
-                return self._of_spike(kind, details[0], details[1], finished)
+                return self._of_spike(_Kind(kind), details[0], details[1], finished)
         except (ValueError, IndexError, OverflowError):
             pass
         if not self.setup.plugins:
             return finished.failure()
         return InputError(f"has a plug-in that ended Spike early.{_printed(finished)}", _PLUGINS)
 
-    def _of_firmware(self, kind: _Kind, first: int, second: int, third: int) -> CheckError:
+    def _of_firmware(self, kind: int, first: int, second: int, third: int) -> CheckError:
         if kind in _UNBALANCED:
-            what = _UNBALANCED[kind].format(self.regions[second - 1], self._place(first))
-            what += " open.\nPut leakline_begin and leakline_end in the same block, "
-            what += "outside any recursion."
-        elif kind == _Kind.TRAP and second == _ILLEGAL:
+            region = self.regions[second - 1]
+            return wording.unbalanced(_UNBALANCED[kind], region, self._place(first))
+        if kind == faults.Kind.TRAP and second == _ILLEGAL:
             what = f"trapped on an illegal instruction at pc {self._place(first)}.\n"
             what += f"Does {self.setup.isa} have it, or does a plug-in accept it?"
-        elif kind == _Kind.ADDRESS:
+        elif kind == faults.Kind.ADDRESS:
             what = f"{'wrote' if third else 'read'} {second:#x}, outside the memory, "
             what += f"at pc {self._place(first)}."
-        elif kind == _Kind.LIMIT:
+        elif kind == faults.Kind.LIMIT:
             what = f"did not finish in {self.setup.limit:,} instructions. It was at pc "
             what += f"{self._place(first)}.\nIf it needs longer, raise spike.limit."
         elif kind == _Kind.NO_CODE:
             what = f"went to {second:#x}, where it has no code, from {self._place(first)}."
-        elif kind == _Kind.RESTART:
+        elif kind == faults.Kind.RESTART:
             what = "started again, as after a call through a null pointer."
         else:
             return faults.explain(kind, (first, second, third), self.program, self.store)

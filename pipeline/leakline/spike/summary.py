@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from leakline.errors import some
+from leakline.performance import wording
 from leakline.performance.classes import CLASSES
 from leakline.performance.results import FunctionCount, PerformanceResult, Region
 from leakline.performance.stage import WINDOW
@@ -52,14 +53,11 @@ def _mean(name: str, totals: Sequence[Total], runs: int) -> Region:
 def _notes(
     window: Region, regions: list[Region], named: Sequence[Sequence[Total]], runs: int
 ) -> Iterator[str]:
-    if never := [f'"{totals[0].name}"' for totals in named if not _first(totals)]:
-        yield f"Never entered in {runs} runs, and so without figures: {some(never)}."
+    if never := [totals[0].name for totals in named if not _first(totals)]:
+        yield wording.never(never, runs)
     labelled = [("the window", window), *((f'"{region.name}"', region) for region in regions)]
     if empty := [label for label, region in labelled if not region.instructions]:
-        yield (
-            f"No instruction retires in {some(empty)}. "
-            "The compiler may have moved the work past a marker."
-        )
+        yield wording.empty(empty)
     ranges = [(label, r.instructions_range) for label, r in labelled if r.instructions_range]
     if ranges:
         spans = [f"{fewest:,} to {most:,} in {label}" for label, (fewest, most) in ranges]
@@ -67,8 +65,5 @@ def _notes(
             f"Instructions range from {some(spans)}. "
             f"Each count is the mean of {runs} runs on random inputs."
         )
-    if unsure := [f'"{ts[0].name}"' for ts in named if any(total.unsure for total in ts)]:
-        yield (
-            f"The calls of {some(unsure)} may be too many, as a jump lands where it both "
-            "begins and ends. Its instructions are exact."
-        )
+    if unsure := [totals[0].name for totals in named if any(each.unsure for each in totals)]:
+        yield wording.unsure(unsure, "instructions")

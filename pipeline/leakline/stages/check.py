@@ -25,7 +25,7 @@ __all__ = [
     "wrong_output",
 ]
 
-SIMULATION_CODE = ("sim/*.py", "netlist/session.py", "_native*.so")
+SIMULATION_CODE = ("sim/*.py", "cocotb/**/*.py", "netlist/session.py", "_native*.so")
 
 MASKINGS = 4
 """Runs of each vector, each with other masks."""

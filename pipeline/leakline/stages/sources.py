@@ -35,6 +35,11 @@ class Sources:
     def hdl(self) -> list[str]:
         return self.of_type("verilogSource", "systemVerilogSource")
 
+    @property
+    def vhdl(self) -> list[str]:
+        """Once a design is gathered, :attr:`hdl` has what these were translated to."""
+        return self.of_type("vhdlSource")
+
 
 @dataclass(frozen=True)
 class Design:

@@ -2,19 +2,25 @@
 
 import re
 import shutil
+import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
 
 from leakline.cause.syntax import unescape
 from leakline.errors import InputError, LeaklineError, suggest
+from leakline.sim.port_types import PortType
 from leakline.sim.wiring import Port
+from leakline.stages import confined, unpacked
 from leakline.stages.base import Stage, Workspace, check_size
 from leakline.stages.diagnostics import compile_error
 from leakline.stages.sources import Design
 from leakline.store import Tree
 from leakline.tools import runner, toolchain
 
-__all__ = ["Verilate", "Verilated", "run_verilator"]
+__all__ = ["TypePorts", "TypedPort", "TypedPorts", "Verilate", "Verilated", "run_verilator"]
 
 _OUT = ".leakline"
 _OPTIONS = (
@@ -45,6 +51,11 @@ _UNTRACED = re.compile(
 )
 _PARAMETER = re.compile(r"\bparameter\b[^=;]{0,200}?\b(\w++)\s{0,200}+=")
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
+_INTERFACE = re.compile(r"^%Error-UNSUPPORTED: .*Interfaced port on top level", re.MULTILINE)
+_CODE = (
+    *("stages/verilate.py", "stages/port_reader.py", "stages/unpacked.py", confined.CODE),
+    *("cause/syntax.py", "sim/port_types.py"),
+)
 
 
 @dataclass(frozen=True)
@@ -65,12 +76,12 @@ class Verilate(Stage[Verilated]):
 
     output = Verilated
     tools = ("verilator",)
-    code = ("stages/verilate.py", "cause/syntax.py")
+    code = _CODE
 
     def run(self, space: Workspace) -> Verilated:
         finished = run_verilator(self.design, space)
         if finished.status != 0:
-            raise self._explain(finished, space.folder)
+            raise _explain(self.design, finished, space.folder)
 
         out = space.folder / _OUT
         check_size(out.iterdir(), "C++")
@@ -78,40 +89,89 @@ class Verilate(Stage[Verilated]):
         header = (out / "Vtop.h").read_text(errors="replace")
         declared = _PORT.findall(header)
         ports = [_port(*declaration) for declaration in declared]
-        lines = (f"PORT({d[1]}, {port.width})\n" for d, port in zip(declared, ports, strict=True))
+        lines = [f"PORT({d[1]}, {port.width})\n" for d, port in zip(declared, ports, strict=True)]
+        members, unreachable = _UNPACKED.findall(header), []
+        typed = {port.name: port for port in _type_ports(self.design, space)} if members else {}
+        for member in members:
+            port = replace(_port("IN", member, "0", "0"), width=0)
+            if (found := typed.get(port.name)) and found.direction != "inout":
+                ports.append(Port(port.name, found.direction, found.type.width, 0, found.type))
+                lines.append(unpacked.declaration(member, found.direction == "input", found.type))
+            else:
+                unreachable.append(port)
         (out / "ports.inc").write_text("".join(lines))
-        ports += [
-            replace(_port("IN", name, "0", "0"), width=0) for name in _UNPACKED.findall(header)
-        ]
         lists = _make_variables(out / "Vtop_classes.mk")
         kept = (path for path in out.iterdir() if path.suffix in (".cpp", ".h", ".inc"))
         return Verilated(
             tree=space.store.add_files({path.name: path for path in kept}),
-            ports=tuple(ports),
+            ports=(*ports, *unreachable),
             fast=(*lists["VM_CLASSES_FAST"], *lists["VM_SUPPORT_FAST"]),
             slow=(*lists["VM_CLASSES_SLOW"], *lists["VM_SUPPORT_SLOW"]),
             runtime=(*lists["VM_GLOBAL_FAST"], *lists["VM_GLOBAL_SLOW"]),
             unobserved=_unobserved(out),
         )
 
-    def _explain(self, finished: runner.Finished, folder: Path) -> LeaklineError:
-        log, top = finished.log, self.design.top
-        rtl = _beginning([folder / file for file in self.design.sources.hdl])
-        if _NO_TOP.search(log):
-            modules = re.findall(r"^[ \t]*module\s+(?:automatic\s+)?(\w+)", rtl, re.MULTILINE)
-            message = f'has the top "{top}", and its sources have no such module.'
-            return InputError(message + suggest(top, set(modules)), ("top",))
-        if unknown := _NO_PARAMETER.search(log):
-            header = re.search(
-                rf"\bmodule\s+{re.escape(top)}\b.*?(?:\bendmodule|\Z)", rtl, re.DOTALL
-            )
-            names = _PARAMETER.findall(header[0] if header else rtl)
-            message = f'sets the parameter "{unknown[1]}", which {top} does not have.'
-            return InputError(message + suggest(unknown[1], set(names)), ("parameters", unknown[1]))
-        errors = re.findall(r"^%Error(?:-\w+)?: (?!Exiting due to)(.*)", log, re.MULTILINE)
-        if finished.status < 0 or not errors or "Internal Error" in errors[0]:
-            return finished.failure()
-        return compile_error(f"Verilator cannot compile {top}", errors)
+
+@dataclass(frozen=True)
+class TypedPort:
+    name: str
+    direction: Literal["input", "output", "inout"]
+    type: PortType
+
+
+@dataclass(frozen=True)
+class TypedPorts:
+    ports: tuple[TypedPort, ...]
+    """Those that are made of bits, in the order of their declarations."""
+
+
+@dataclass(frozen=True)
+class TypePorts(Stage[TypedPorts]):
+    """Verilator's C++ has only the widths, and most manifests need no more."""
+
+    design: Design
+
+    output = TypedPorts
+    tools = ("verilator",)
+    code = _CODE
+
+    def run(self, space: Workspace) -> TypedPorts:
+        return TypedPorts(_type_ports(self.design, space))
+
+
+def _type_ports(design: Design, outer: Workspace) -> tuple[TypedPort, ...]:
+    space = Workspace(outer.store, outer.folder / f"{_OUT}-types")
+    tree, meta = f"{_OUT}-tree.json", f"{_OUT}-meta.json"
+    outputs = ("--json-only-output", tree, "--json-only-meta-output", meta)
+    finished = run_verilator(design, space, "--json-only", "--no-json-edit-nums", *outputs)
+    if finished.status != 0:
+        raise _explain(design, finished, space.folder)
+    ports = confined.call("leakline.stages.port_reader:read", space, tree=tree, meta=meta)
+    return TypeAdapter(tuple[TypedPort, ...]).validate_python(ports)
+
+
+def _explain(design: Design, finished: runner.Finished, folder: Path) -> LeaklineError:
+    log, top = finished.log, design.top
+    if _INTERFACE.search(log):
+        return InputError(
+            f"has the top {top}, which has an interface as a port.\n"
+            "Wrap it in a module that instantiates the interface and has its signals as ports.",
+            ("top",),
+        )
+    rtl = _beginning([folder / file for file in design.sources.hdl])
+    if _NO_TOP.search(log):
+        modules = re.findall(r"^[ \t]*module\s+(?:automatic\s+)?(\w+)", rtl, re.MULTILINE)
+        message = f'has the top "{top}", and its sources have no such module.'
+        return InputError(message + suggest(top, set(modules)), ("top",))
+    if unknown := _NO_PARAMETER.search(log):
+        header = re.search(rf"\bmodule\s+{re.escape(top)}\b.*?(?:\bendmodule|\Z)", rtl, re.DOTALL)
+        names = _PARAMETER.findall(header[0] if header else rtl)
+        message = f'sets the parameter "{unknown[1]}", which {top} does not have.'
+        return InputError(message + suggest(unknown[1], set(names)), ("parameters", unknown[1]))
+    errors = re.findall(r"^%Error(?:-\w+)?: (?!Exiting due to)(.*)", log, re.MULTILINE)
+    if finished.status < 0 or not errors or "Internal Error" in errors[0]:
+        return finished.failure()
+    return compile_error(f"Verilator cannot compile {top}", errors)
 
 
 def run_verilator(design: Design, space: Workspace, *options: str) -> runner.Finished:
@@ -128,6 +188,9 @@ def run_verilator(design: Design, space: Workspace, *options: str) -> runner.Fin
     command += [*sources.of_type("vlt"), *sources.hdl]
     environment = toolchain.environment() | {"VERILATOR_ROOT": str(toolchain.verilator_root())}
     finished = runner.run(command, cwd=space.folder, env=environment)
+    if finished.status == -signal.SIGSEGV:
+        # 5.052 crashes while it simplifies some expanded shifts, as in OpenTitan's HMAC.
+        return runner.run([*command, "-fno-expand"], cwd=space.folder, env=environment)
     if finished.status != 0 and re.search("syntax error|keyword", finished.log):
         # Verilog may have names, such as rand, that SystemVerilog reserves.
         older = runner.run([*command, "+1364-2005ext+v"], cwd=space.folder, env=environment)

@@ -22,6 +22,13 @@ _SLANG_OPTIONS = (
     *("--ignore-assertions", "--ignore-timing", "--unroll-limit", "1000000"),
     *("--threads", "1"),
 )
+# Whatever begins is matched to its end, so that nothing is searched twice.
+_ATTRIBUTES = re.compile(
+    rb"\(\*(?!\))(?:[^*;]|(?<!\()\*(?!\)))*+\*\)"
+    rb"(?:\s|//[^\n]*|\(\*(?:[^*;]|(?<!\()\*(?!\)))*+\*\))*+(?P<module>module\b)?"
+)
+_VALUE = re.compile(rb'"[^"\n]*"?|(?<==)(?P<formula>(?:[^",*]|\*(?!\)))++)')
+_NAME = re.compile(rb"(?<![\w'`$:])[A-Za-z_]\w*+(?!::)")
 
 
 def lay_out(design: Design, space: Workspace) -> Path:
@@ -50,6 +57,39 @@ def run(
 
     ``models`` picks the modules whose simulation model is read, if Yosys can read it.
     """
+    finished = _run_with_models(script, design, space, first, models)
+    if finished.status > 0 and "undeclared identifier" in finished.log:
+        paths = [space.folder / name for name in design.sources.hdl]
+        if [path for path in paths if _settle_attributes(path)]:
+            return _run_with_models(script, design, space, first, models)
+    return finished
+
+
+def _settle_attributes(path: Path) -> bool:
+    """Sets to 1 those of a module that name its parameters, as ``(* fv_order = d *)`` does.
+
+    Verilator and Yosys's own reader take them, and slang does not. Lines and columns stay.
+    """
+
+    def value(found: re.Match[bytes]) -> bytes:
+        if not _NAME.search(found["formula"] or b""):
+            return found[0]
+        return re.sub(rb"\S", b" ", found[0]).replace(b" ", b"1", 1)
+
+    source = path.read_bytes()
+    settled = _ATTRIBUTES.sub(lambda a: _VALUE.sub(value, a[0]) if a["module"] else a[0], source)
+    if settled != source:
+        _replace(path, settled)
+    return settled != source
+
+
+def _run_with_models(
+    script: Path,
+    design: Design,
+    space: Workspace,
+    first: Sequence[str],
+    models: Callable[[str], bool],
+) -> runner.Finished:
     originals = {}
     for path in (space.folder / name for name in design.sources.hdl):
         if (revealed := reveal(source := path.read_bytes(), models)) != source:

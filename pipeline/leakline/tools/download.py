@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 
 from leakline.errors import ToolError
+from leakline.tools import runner
 
 __all__ = ["NotFoundError", "Web", "without_secrets"]
 
@@ -35,6 +36,13 @@ class Web:
     """A bundle to trust beside SSL_CERT_FILE or the system's store."""
     proxy: str | None = None
     """Takes the place of the proxy variables."""
+    seconds: float = 180
+    """Of silence, after which a download is given up."""
+
+    def reach(self, url: str) -> None:
+        """Raises unless the server begins to send it."""
+        with self._open(url, {}):
+            return
 
     def get(self, url: str, accept: str = "*/*") -> httpx.Response:
         with self._open(url, {"Accept": accept}) as response:
@@ -47,7 +55,9 @@ class Web:
             self._open(url, {"Accept-Encoding": "identity"}) as response,
             target.open("wb") as file,
         ):
-            file.writelines(response.iter_raw())
+            for chunk in response.iter_raw():
+                runner.check_wanted()
+                file.write(chunk)
 
     @contextlib.contextmanager
     def _open(self, url: str, headers: dict[str, str]) -> Iterator[httpx.Response]:
@@ -60,7 +70,7 @@ class Web:
                 verify=self._trust(),
                 proxy=self.proxy,
                 follow_redirects=True,
-                timeout=180,
+                timeout=self.seconds,
             ) as response:
                 if response.status_code in (404, 410):
                     raise NotFoundError(f"{failed}: the server does not have it")

@@ -1,9 +1,13 @@
 """Files from a Python package index, chosen by SHA-256. pip is not used: it would run setup.py."""
 
 import configparser
+import contextlib
 import os
 import sys
-from dataclasses import dataclass
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
@@ -11,11 +15,11 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 import platformdirs
 from packaging import utils
 
-from leakline.errors import InputError, suggest
+from leakline.errors import InputError, ToolError, suggest
 from leakline.store import file_digest
 from leakline.tools.download import NotFoundError, Web, without_secrets
 
-__all__ = ["download"]
+__all__ = ["download", "index_with", "wheel"]
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,10 @@ class _Link:
 
 def download(name: str, version: str, sha256: str, folder: Path) -> Path:
     """Save into ``folder`` the wheel or source archive of that release that has this hash."""
-    settings = _pip_settings()
-    web = Web(settings.get("cert"), settings.get("proxy"))
-    indexes = [settings.get("index-url") or "https://pypi.org/simple"]
-    indexes += settings.get("extra-index-url", "").split()
+    web, indexes = _sources()
     links = [link for index in indexes for link in _links(web, index, name)]
     if not links:
-        searched = " or ".join(map(without_secrets, indexes))
-        raise InputError(f'there is no package "{name}" at {searched}')
+        raise _absent(name, indexes)
 
     wanted = utils.canonicalize_version(version)
     release = [link for link in links if utils.canonicalize_version(link.version) == wanted]
@@ -55,6 +55,48 @@ def download(name: str, version: str, sha256: str, folder: Path) -> Path:
                 return target
     files = "".join(_describe(*item) for item in hashes.items())
     raise InputError(f"no file of {name} {version} has the SHA-256 {sha256}. Its files are:{files}")
+
+
+@contextlib.contextmanager
+def wheel(
+    what: str, pin: tuple[str, str, str], folder: Path, otherwise: str = ""
+) -> Iterator[zipfile.ZipFile]:
+    """A wheel that leakline itself pins, by name, version and SHA-256, saved under ``folder``.
+
+    ``what`` names it in an error, and ``otherwise`` says how to do without it.
+    """
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        try:
+            file = download(*pin, Path(scratch))
+        except InputError as error:
+            alternative = f", or {otherwise}" if otherwise else ""
+            raise ToolError(
+                f"{what} could not be downloaded: {error}\n"
+                f"Set PIP_INDEX_URL to an index that mirrors PyPI{alternative}."
+            ) from None
+        with zipfile.ZipFile(file) as archive:
+            yield archive
+
+
+def index_with(name: str, seconds: float) -> str:
+    """The first configured index that has the project, as it may be shown."""
+    web, indexes = _sources()
+    for index in indexes:
+        if _links(replace(web, seconds=seconds), index, name):
+            return without_secrets(index)
+    raise ToolError(f"{_absent(name, indexes)}\nSet PIP_INDEX_URL to an index that mirrors PyPI.")
+
+
+def _sources() -> tuple[Web, list[str]]:
+    settings = _pip_settings()
+    indexes = [settings.get("index-url") or "https://pypi.org/simple"]
+    indexes += settings.get("extra-index-url", "").split()
+    return Web(settings.get("cert"), settings.get("proxy")), indexes
+
+
+def _absent(name: str, indexes: list[str]) -> InputError:
+    searched = " or ".join(map(without_secrets, indexes))
+    return InputError(f'there is no package "{name}" at {searched}')
 
 
 def _describe(filename: str, sha256: str | None) -> str:

@@ -15,9 +15,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+from leakline import disks
 from leakline.errors import CancelledError, InputError, ToolError
 from leakline.tools import confinement, sandbox
 from leakline.tools.sandbox import Policy
+from leakline.tools.space import Space
 
 __all__ = [
     "Finished",
@@ -125,9 +127,10 @@ class Process:
         child: subprocess.Popen[bytes],
         log: IO[bytes],
         warden: _Warden | None = None,
+        space: Space | None = None,
     ) -> None:
         self.program = program
-        self._warden = warden
+        self._warden, self._space = warden, space
         self._child = child
         self._log = log
         self._started = time.monotonic()
@@ -145,10 +148,19 @@ class Process:
             raise ToolError(f"{self.program} did not finish within {seconds:g} s") from None
         check_wanted()
         self.check_conduct()
-        return Finished(self.program, status, self._read_log())
+        finished = Finished(self.program, status, self._read_log())
+        if self._space and status != 0:
+            self._space.check_failure(finished.log)
+        return finished
+
+    def lacked_space(self) -> bool:
+        """A trusted program checks its own writes, and is left to carry on."""
+        return bool(self._warden and self._space and self._space.look())
 
     def check_conduct(self) -> None:
-        """Raises the reason, if the sandbox has stopped the program."""
+        """Raises the reason, if a disk ran full or the sandbox has stopped the program."""
+        if self._warden and self._space:
+            self._space.check()
         if self._warden and (report := self._warden.read()) and not confinement.is_checked(report):
             raise confinement.explain(report, self.program, self._warden.policy) from None
 
@@ -196,6 +208,10 @@ def start(
     check_wanted()
     program, policy = Path(command[0]).name, None if trusted else _policy(limits)
     env = {"PATH": os.defpath, "HOME": str(cwd), "LANG": "C.UTF-8", **(env or {})}
+    written = [cwd, disks.temporary_dir()] if writable else [disks.temporary_dir()]
+    space = Space(written, (policy or sandbox.DEFAULT_POLICY).disk_bytes)
+    if policy is not None:
+        space.check()
     with (
         # The log counts towards the disk limit, and /tmp may be far smaller than that.
         tempfile.TemporaryFile(dir=cwd if policy and writable else None) as log,
@@ -227,7 +243,7 @@ def start(
             )
         except OSError as error:
             raise ToolError(f"{program} could not be started: {error.strerror}") from None
-        process = Process(program, child, log, _Warden(policy, report) if policy else None)
+        process = Process(program, child, log, _Warden(policy, report) if policy else None, space)
         try:
             if trusted:
                 _limit(child.pid, limits or DEFAULT_LIMITS)
@@ -289,6 +305,8 @@ def _try_confinement() -> str | None:
             return str(error)
         return f"a trial program was not stopped, and ended with status {finished.status}"
 
+    if disks.is_full(temporary := disks.temporary_dir()):
+        raise disks.full(temporary)
     with tempfile.TemporaryDirectory() as folder:
         return contextvars.Context().run(attempt, Path(folder))
 
@@ -333,7 +351,7 @@ def _watched(process: Process, group: int) -> Iterator[Process]:
 
     def watch() -> None:
         while not ended.wait(_WATCH_SECONDS):
-            if supervisor.cancelled():
+            if supervisor.cancelled() or process.lacked_space():
                 os.killpg(group, signal.SIGKILL)
                 return
 

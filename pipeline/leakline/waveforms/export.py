@@ -27,11 +27,18 @@ _TRS_DATA_BYTES = 0xFFFF
 
 @dataclass(frozen=True)
 class Exported:
-    """Every trace of a file has a group or none has, and all have inputs of the same sizes."""
+    """Every trace of a file has a group or none has, and all have values of the same sizes."""
 
     samples: NDArray[np.uint32]
     group: int | None = None
     inputs: Mapping[str, bytes] = field(default_factory=dict)
+    outputs: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, bytes]:
+        """By their names in a file."""
+        sides = (("input", self.inputs), ("output", self.outputs))
+        return {f"{side}_{name}": value for side, named in sides for name, value in named.items()}
 
 
 class Exporter:
@@ -66,7 +73,8 @@ class Exporter:
         return self
 
     def add(self, trace: Exported) -> None:
-        pickle.dump((trace.samples.tobytes(), trace.group, dict(trace.inputs)), self._spool)
+        values = dict(trace.inputs), dict(trace.outputs)
+        pickle.dump((trace.samples.tobytes(), trace.group, *values), self._spool)
         self._lengths.add(len(trace.samples))
         self.count += 1
 
@@ -84,8 +92,8 @@ class Exporter:
     def _traces(self) -> Iterator[Exported]:
         self._spool.seek(0)
         for _ in range(self.count):
-            samples, group, inputs = pickle.load(self._spool)
-            yield Exported(np.frombuffer(samples, np.uint32), group, inputs)
+            samples, *rest = pickle.load(self._spool)
+            yield Exported(np.frombuffer(samples, np.uint32), *rest)
 
     def _padded(self, trace: Exported) -> bytes:
         return trace.samples.tobytes().ljust(4 * max(self._lengths), b"\0")
@@ -107,10 +115,8 @@ class Exporter:
             )
             if first.group is not None:
                 array("groups", "u1", (), (bytes([t.group or 0]) for t in self._traces()))
-            for name, value in first.inputs.items():
-                array(
-                    f"input_{name}", "u1", (len(value),), (t.inputs[name] for t in self._traces())
-                )
+            for name, value in first.values.items():
+                array(name, "u1", (len(value),), (t.values[name] for t in self._traces()))
 
     def _write_trs(self, path: Path) -> None:
         import trsfile
@@ -119,8 +125,8 @@ class Exporter:
 
         def convert(trace: Exported) -> trsfile.Trace:
             parameters = TraceParameterMap()
-            for name, value in trace.inputs.items():
-                parameters[f"input_{name}"] = ByteArrayParameter(value)
+            for name, value in trace.values.items():
+                parameters[name] = ByteArrayParameter(value)
             if trace.group is not None:
                 parameters["group"] = ByteArrayParameter([trace.group])
             parameters["length"] = IntegerArrayParameter([len(trace.samples)])

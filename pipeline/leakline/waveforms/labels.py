@@ -29,7 +29,8 @@ _Row = tuple[int, list[str]]
 class Labels:
     """Group 0 is fixed and group 1 is random."""
 
-    path: Path
+    path: Path | str
+    """What messages call them."""
     in_order: Sequence[int] = ()
     by_file: dict[Path, int] | None = None
     """A file's label holds for every trace in it."""
@@ -52,11 +53,23 @@ class Labels:
                 f"{path}:{line}: expected a waveform's name, or trace numbers that count up, "
                 f'got "{name[:80]}".{suggest(name, (file.name for file in files))}'
             )
-        labels = cls(path, groups)
-        _require_plain_order(path, files)
+        return cls(path, groups)._checked(files, one_each)
+
+    @classmethod
+    def listed(cls, given: Iterable[object], files: Sequence[Path], one_each: bool) -> "Labels":
+        """From a program. True and False are refused, as either could mean fixed."""
+        groups = []
+        for index, label in enumerate(given):
+            if (group := _group(str(label))) is None:
+                raise InputError(f"labels[{index}]: {_EXPECTED}, got {label!r}.")
+            groups.append(group)
+        return cls("the list", groups)._checked(files, one_each)
+
+    def _checked(self, files: Sequence[Path], one_each: bool) -> "Labels":
+        _require_plain_order(self.path, files)
         if one_each:
-            labels._require_count(len(files))
-        return labels
+            self._require_count(len(files))
+        return self
 
     def attach(self, traces: Iterable[Trace]) -> Iterator[tuple[int, Trace]]:
         """Each trace with its group. After the last, a count that differs is an error."""
@@ -186,7 +199,7 @@ def _match(
     return by_file
 
 
-def _require_plain_order(path: Path, files: Sequence[Path]) -> None:
+def _require_plain_order(path: Path | str, files: Sequence[Path]) -> None:
     """A shell's ``*`` puts t10 before t2, and a test bench writes its labels the other way."""
     if files == sorted(files, key=by_number):
         return

@@ -7,19 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leakline.errors import InputError
-from leakline.netlist.cells import LibraryCells
+from leakline.netlist.cells import MOST_PINS, LibraryCells
 from leakline.netlist.gates import GATES
 from leakline.netlist.liberty import Library
-from leakline.netlist.logic import FLOATING, HIGH, LOW, Gate, Logic, Role, Storage
+from leakline.netlist.logic import FLOATING, HIGH, LOW, NOT, Gate, Logic, Role, Storage
 from leakline.netlist.operators import Operators, nets
 from leakline.ppa.marks import Json
 from leakline.ppa.netlist import Box, Cell, Netlist
 from leakline.ppa.power.files import WATCHED
 
 __all__ = ["lower"]
-
-_MOST_PINS = 12
-_NOT = 0b01
 
 
 class _Pins(NamedTuple):
@@ -89,8 +86,8 @@ class _Lowering:
             for wanted in ("input", "output")
         )
         pins = _Pins(inputs, outputs, any(described.all("ff", "latch", "statetable")))
-        if len(pins.watched) > _MOST_PINS:
-            raise ValueError(f"the cell {kind} has over {_MOST_PINS} pins")
+        if len(pins.watched) > MOST_PINS:
+            raise ValueError(f"the cell {kind} has over {MOST_PINS} pins")
         return pins
 
     def _lower_box(self, box: Box, module: Json) -> None:
@@ -201,7 +198,7 @@ class _Lowering:
         drivers = self._logic.drivers
 
         def inverts(cell: Gate | Storage | None) -> bool:
-            return isinstance(cell, Gate) and len(cell.inputs) == 1 and cell.table == _NOT
+            return isinstance(cell, Gate) and len(cell.inputs) == 1 and cell.table == NOT
 
         data = ((each.output, drivers.get(each.inputs[0])) for each in storage)
         ones = {net for net, cell in data if cell and cell.role == Role.HELPER and inverts(cell)}

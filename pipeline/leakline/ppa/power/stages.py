@@ -1,12 +1,14 @@
 """Gates are made once and simulated once. Their activity is priced once for each library."""
 
 import json
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from leakline.errors import InputError, Key
 from leakline.netlist.gates import GATES
 from leakline.netlist.library_file import LIBERTY, unpack
+from leakline.netlist.operators import LOWERING
 from leakline.netlist.session import GateSimulator
 from leakline.ppa.marks import BOXES
 from leakline.ppa.netlist import NETLIST
@@ -46,7 +48,7 @@ class Lower(Stage[Lowered]):
     code = (
         *(f"ppa/power/{name}" for name in ("stages.py", "lowering.py", "files.py", "boxes.tcl")),
         *(f"netlist/{name}.py" for name in ("logic", "operators", "cells", "lib*", "gates")),
-        *("ppa/netlist.py", confined.CODE),
+        *("netlist/lowering.tcl", "ppa/netlist.py", confined.CODE),
     )
 
     def run(self, space: Workspace) -> Lowered:
@@ -77,6 +79,7 @@ class Lower(Stage[Lowered]):
 def _lower_boxes(boxes: Tree, space: Workspace) -> None:
     script, tree = Path(__file__).with_name("boxes.tcl"), space.store.path(boxes)
     (space.folder / BOXES).symlink_to(tree / BOXES)
+    shutil.copy(LOWERING, space.folder)
     finished = runner.run(
         [toolchain.program("yosys"), "-q", "-c", script],
         cwd=space.folder,

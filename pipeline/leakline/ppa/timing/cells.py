@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from leakline.errors import InputError, some
+from leakline.errors import some
 from leakline.netlist.liberty import Group, Library
-from leakline.ppa.cell_types import CellType, CellTypes
+from leakline.ppa.cell_types import CellType, CellTypes, library_fault
 from leakline.ppa.netlist import Cell
 
 __all__ = ["CELLS", "Cells", "Kind", "describe"]
@@ -42,12 +42,12 @@ class Cells:
         """That this library can time cells which another may have mapped."""
         used = sorted({(cell.type, pin) for cell in cells for pin in cell.inputs | cell.outputs})
         if missing := sorted({name for name, _ in used} - self.kinds.keys()):
-            raise _fault(f"lacks cells of the netlist: {some(missing)}")
+            raise library_fault(f"lacks cells of the netlist: {some(missing)}")
         pins = [(f"{name}/{pin}", pin, self.kinds[name]) for name, pin in used]
         if missing := [both for both, pin, kind in pins if pin not in kind.inputs + kind.outputs]:
-            raise _fault(f"lacks pins of the netlist's cells: {some(missing)}")
+            raise library_fault(f"lacks pins of the netlist's cells: {some(missing)}")
         if untimed := [both for both, pin, kind in pins if pin in kind.untimed]:
-            raise _fault(f"has no timing for {some(untimed)}")
+            raise library_fault(f"has no timing for {some(untimed)}")
 
 
 def describe(liberty: str) -> None:
@@ -96,7 +96,3 @@ def _untimed(kind: CellType, cell: Group) -> list[str]:
                 timed.update(pin.names, arc.attributes.get("related_pin", "").split())
     pins = [*kind.inputs, *kind.outputs] if kind.inputs else []
     return [pin for pin in pins if pin not in timed and pin not in kind.resets]
-
-
-def _fault(why: str) -> InputError:
-    return InputError(f"has a cell library that {why}.", ("liberty",))

@@ -74,7 +74,7 @@ class Time(Stage[Timing]):
     tools = ("opensta", "liberty")
     code = (
         *("ppa/timing/*.py", "ppa/timing/*.tcl", "ppa/verilog.py", "ppa/netlist.py"),
-        *("ppa/gates.py", *_LIBRARY_CODE),
+        *("ppa/gates.py", "cause/circuit.py", *_LIBRARY_CODE),
     )
 
     def run(self, space: Workspace) -> Timing:
@@ -150,7 +150,10 @@ class FindLines(Stage[Lines]):
     sources: Sources
 
     output = Lines
-    code = ("ppa/timing/stage.py", "cause/source_map.py", "cause/circuit.py")
+    code = (
+        *("ppa/timing/stage.py", "stages/sources.py"),
+        *("cause/circuit.py", "cause/intervals.py", "cause/source_map.py"),
+    )
 
     def run(self, space: Workspace) -> Lines:
         try:

@@ -98,19 +98,24 @@ class Bench {
   uint64_t wide(uint32_t port) const {
     uint64_t value = 0;
     if (port == kNone) return value;
-    std::memcpy(&value, ports_[port].bytes, std::min(8u, (ports_[port].width + 7) / 8));
+    copy_bits(reinterpret_cast<uint8_t*>(&value), 0, bits(pin(port)), std::min(64u, width(port)));
     return value;
   }
   uint32_t word(uint32_t port) const { return wide(port); }
 
-  uint32_t width(uint32_t port) const { return ports_[port].width; }
+  // A port's number may stand for a part of one, as Wiring.handle in leakline/sim/wiring.py packs it.
+  Pin pin(uint32_t port) const {
+    if (port >> 31) return {port >> 19 & 0xfff, port >> 6 & 0x1fff, (port & 63) + 1};
+    return {port, 0, ports_[port].width};
+  }
+  uint32_t width(uint32_t port) const { return pin(port).width; }
 
   // The pin changes with the next rising edge, and `value` must last until then.
   void set(Pin pin, Bits value) { changes_.push_back({pin, value}); }
 
   // Likewise for a whole port, unless it is kNone.
   void answer(uint32_t port, const uint64_t& value) {
-    if (port != kNone) set({port, 0, width(port)}, {reinterpret_cast<const uint8_t*>(&value), 0});
+    if (port != kNone) set(pin(port), {reinterpret_cast<const uint8_t*>(&value), 0});
   }
 
   void reset() {
@@ -164,13 +169,7 @@ class Bench {
   void cycle() {
     const uint64_t end = now_ + period();
     drive_clocks();
-    for (Pin pin : random_) {
-      for (uint32_t low = 0; low < pin.width; low += 32) {
-        const uint32_t word = fresh.word();
-        const Bits value{reinterpret_cast<const uint8_t*>(&word), 0};
-        copy_bits(ports_[pin.port].bytes, pin.offset + low, value, std::min(32u, pin.width - low));
-      }
-    }
+    draw();
     if (apply() || !random_.empty()) model::eval();
     dump();
     for (now_ = next_edge(); now_ < end; now_ = next_edge()) {
@@ -201,7 +200,7 @@ class Bench {
   void abandon_trace() { comment("fault", {}); }
   uint32_t window_cycles() const { return window_; }
 
- private:
+ protected:
   // All start high. A combinational block has one whose port is kNone.
   struct Clock {
     uint32_t port, half_period;
@@ -222,6 +221,16 @@ class Bench {
     return changed;
   }
 
+  void draw() {
+    for (Pin pin : random_) {
+      for (uint32_t low = 0; low < pin.width; low += 32) {
+        const uint32_t word = fresh.word();
+        const Bits value{reinterpret_cast<const uint8_t*>(&word), 0};
+        copy_bits(ports_[pin.port].bytes, pin.offset + low, value, std::min(32u, pin.width - low));
+      }
+    }
+  }
+
   uint64_t period() const { return 2 * uint64_t{clocks_[0].half_period}; }
 
   uint64_t next_edge() const {
@@ -230,10 +239,18 @@ class Bench {
     return next;
   }
 
+  // Returns whether there is a clock.
+  bool set_clocks() {
+    if (clocks_[0].port == kNone) return false;
+    for (const auto& [port, half] : clocks_) {
+      const uint8_t level = now_ / half % 2 == 0;
+      copy_bits(ports_[pin(port).port].bytes, pin(port).offset, {&level, 0}, 1);
+    }
+    return true;
+  }
+
   void drive_clocks() {
-    if (clocks_[0].port == kNone) return;
-    for (const auto& [port, half] : clocks_) *ports_[port].bytes = now_ / half % 2 == 0;
-    model::eval();
+    if (set_clocks()) model::eval();
   }
 
   void dump() {
@@ -252,7 +269,7 @@ class Bench {
   Waveform& waveform_;
   const std::vector<uint8_t> constants_;
   const uint32_t reset_cycles_;
-  const std::vector<Clock> clocks_;
+  std::vector<Clock> clocks_;
   const std::vector<Level> ties_, asserted_, released_, held_;
   const std::vector<Pin> random_;
   std::vector<Change> changes_;

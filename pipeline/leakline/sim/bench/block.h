@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "bench.h"
@@ -29,7 +30,13 @@ class Block final : public Driver {
   }
 
  private:
-  enum Op : uint32_t { kEnd, kSetConstant, kSetValue, kCycles, kWait, kRead, kFork, kJoin, kJump, kMark };
+  enum Op : uint32_t {
+    kEnd, kSetConstant, kSetValue, kCycles, kWait, kRead, kFork, kJoin, kJump, kMark,
+    kSetParity,  // To the XOR of `count` bits of the inputs. Among the constants are a first term and their offsets.
+    kBranch,     // Goes to instruction `count` if the pin has the level.
+    kStartTimer,
+    kLoop,       // A jump, or a fault if the thread's timer has run for `count` cycles.
+  };
 
   struct Instruction {
     Op op;
@@ -43,13 +50,14 @@ class Block final : public Driver {
     uint32_t parent = kNone;
     uint32_t elapsed = 0;  // Cycles spent in the next instruction.
     uint32_t children = 0;
+    uint64_t timer_start = 0;
     bool ended = false;
   };
 
   // Runs every thread as far as it can go in this cycle, then one cycle, until all have ended.
   void execute(uint32_t entry, const uint8_t* inputs, uint8_t* outputs) {
     threads_.assign(1, Thread{entry});
-    for (;; bench_.cycle()) {
+    for (;; bench_.cycle(), ++now_) {
       for (uint32_t index = 0; index < threads_.size(); ++index) {
         if (!threads_[index].ended && !joining(index)) resume(index, inputs, outputs);
       }
@@ -82,6 +90,15 @@ class Block final : public Driver {
           break;
         case kMark: bench_.mark(operand); break;
         case kJump: thread.next = operand - 1; break;
+        case kSetParity: bench_.set(pin, parity(inputs, operand, count)); break;
+        case kBranch:
+          if (bench_.holds({pin, operand})) thread.next = count - 1;
+          break;
+        case kStartTimer: thread.timer_start = now_; break;
+        case kLoop:
+          if (now_ - thread.timer_start >= count) throw Fault{Fault::kWait, {thread.next}};
+          thread.next = operand - 1;
+          break;
         case kJoin:
           if (thread.children > 0) return;
           break;
@@ -96,9 +113,22 @@ class Block final : public Driver {
     }
   }
 
+  Bits parity(const uint8_t* inputs, uint32_t list, uint32_t count) const {
+    static constexpr uint8_t kZeroThenOne = 0b10;
+    const auto entry = [&](uint32_t index) {
+      uint32_t word;
+      std::memcpy(&word, bench_.constant(0).bytes + list / 8 + index * sizeof word, sizeof word);
+      return word;
+    };
+    uint32_t odd = entry(0);
+    for (uint32_t index = 1; index <= count; ++index) odd ^= Bits{inputs, 0}[entry(index)];
+    return {&kZeroThenOne, odd};
+  }
+
   Bench& bench_;
   const uint32_t operation_bytes_, warmup_, steps_entry_;
   const std::vector<Instruction> code_;
   std::vector<Thread> threads_;
   Snapshot start_;
+  uint64_t now_ = 0;  // In cycles.
 };

@@ -1,4 +1,4 @@
-// The memory and the registers that a processor's buses reach. sw/runtime is the firmware's side.
+// The memory and the registers that a processor's buses reach.
 #pragma once
 
 #include <cstdint>
@@ -8,24 +8,12 @@
 #include <vector>
 
 #include "bench.h"
+#include "runtime.h"
 
 struct Board {
-  enum Register : uint32_t {
-    kReadyRegister = 0xffffff00,
-    kStart = 0xffffff04,
-    kStop = 0xffffff08,
-    kExit = 0xffffff0c,
-    kRandom = 0xffffff10,
-    kTrapPc = 0xffffff14,
-    kTrapValue = 0xffffff18,
-    kTrapCause = 0xffffff1c,
-    kInputAt = 0xffffff20,
-    kInputKeep = 0xffffff24,
-    kInputBits = 0xffffff28,
-    kOutputAt = 0xffffff2c,
-    kOutputWord = 0xffffff30,
-  };
-  enum Phase { kBooting, kReady, kStarted, kStopped, kExited };
+  using Phase = runtime::Phase;
+  using enum runtime::Phase;
+  using enum runtime::Register;
 
   // The bits of `mask` in a word of memory.
   struct Update {
@@ -116,9 +104,7 @@ struct Board {
     return update.bits;
   }
 
-  // Phases come once each, in order.
-  void enter(Phase phase, Fault::Kind otherwise) {
-    if (phase != now.phase + 1) fail(otherwise);
-    now.phase = phase;
+  void enter(Phase next, Fault::Kind otherwise) {
+    if (!runtime::advance(now.phase, next)) fail(otherwise);
   }
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 
 #include "Vtop.h"
 #include "Vtop___024root.h"
+#include "unpacked.h"
 #include "verilated_save.h"
 #include "verilated_vcd_c.h"
 
@@ -39,6 +41,7 @@ class Restorer final : public VerilatedDeserialize {
 VerilatedContext* context;
 Vtop* top;
 VerilatedVcdC* vcd;
+std::list<Unpacked> unpacked;
 
 void seed_random_numbers(uint32_t seed) {
   context->randSeed(static_cast<int>(seed >> 1 | 1));  // Zero would ask for an arbitrary seed.
@@ -65,13 +68,25 @@ std::vector<Port> create(VerilatedVcdFile* waveform, std::span<char*> only) {
   for (const char* path : only) vcd->dumpvars(1, path);
   vcd->open("");
 #define PORT(name, width) Port{reinterpret_cast<uint8_t*>(&top->name), width},
+#define UNPACKED(is_input, width, ...)                     \
+  [] {                                                     \
+    Unpacked& part = unpacked.emplace_back(is_input, width); \
+    __VA_ARGS__                                            \
+    return part.port();                                    \
+  }(),
   return {
 #include "ports.inc"
   };
+#undef UNPACKED
 #undef PORT
 }
 
-void eval() { top->eval(); }
+void eval() {
+  for (Unpacked& port : unpacked) port.before_eval();
+  top->eval();
+  for (Unpacked& port : unpacked) port.after_eval();
+}
+
 void dump(uint64_t time) { vcd->dump(time); }
 void flush() { vcd->flush(); }
 
@@ -94,7 +109,8 @@ void restore(const Snapshot& snapshot, uint32_t seed) {
   restorer.open(snapshot);
   restorer >> *top;
   seed_random_numbers(seed);
-  top->eval();
+  for (Unpacked& port : unpacked) port.after_restore();
+  eval();
   mark_all_active(*top->rootp);
 }
 

@@ -1,4 +1,4 @@
-// The memory and the registers that Spike's processor reaches. sw/runtime is the firmware's side.
+// The memory and the registers that Spike's processor reaches.
 #pragma once
 
 #include <riscv/processor.h>
@@ -10,11 +10,14 @@
 
 #include "files.h"
 #include "fresh.h"
+#include "runtime.h"
 #include "tally.h"
 
 class Board final : public simif_t {
  public:
-  enum Phase { kBooting, kReady, kStarted, kStopped, kExited };
+  using Phase = runtime::Phase;
+  using enum runtime::Phase;
+  using enum runtime::Register;
 
   Board(Request& request, Tally& tally)
       : tally_{tally}, base_{request.one()}, size_{request.one()}, memory_{request.list<char>()} {
@@ -73,29 +76,14 @@ class Board final : public simif_t {
   }
 
  private:
-  enum Register : uint32_t {
-    kReadyRegister = 0xffffff00,
-    kStart = 0xffffff04,
-    kStop = 0xffffff08,
-    kExit = 0xffffff0c,
-    kRandom = 0xffffff10,
-    kTrapPc = 0xffffff14,
-    kTrapValue = 0xffffff18,
-    kTrapCause = 0xffffff1c,
-    kInputAt = 0xffffff20,
-    kOutputAt = 0xffffff2c,
-  };
-
   uint32_t register_at(reg_t address, size_t size, bool writing) const {
     const uint32_t high = address >> 32;
     if (size > 4 || (high != 0 && high != UINT32_MAX)) fail(Fault::kAddress, address, writing);
     return address;
   }
 
-  // Phases come once each, in order.
   void enter(Phase next, Fault::Kind otherwise) {
-    if (next != phase + 1) fail(otherwise);
-    phase = next;
+    if (!runtime::advance(phase, next)) fail(otherwise);
   }
 
   Tally& tally_;

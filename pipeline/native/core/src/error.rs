@@ -32,5 +32,13 @@ pub enum Error {
     Interrupted,
 }
 
+impl Error {
+    pub(crate) fn too_many_samples(observers: usize, cycles: u64, most: usize) -> Self {
+        Self::TooLarge(format!(
+            "{observers} modules or signals over {cycles} cycles or more make over {most} samples"
+        ))
+    }
+}
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;

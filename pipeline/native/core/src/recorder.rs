@@ -48,9 +48,7 @@ pub struct Recorder<R> {
 impl<R: Read> Recorder<R> {
     /// Reads the declarations. A trace of more than `most_samples` samples will be refused.
     pub fn new(source: R, view: View, most_samples: usize) -> Result<Self> {
-        if view.apart_cycles.len() != view.selection.apart.len() {
-            return Err(Error::Invalid("each pattern that is apart needs its cycles".into()));
-        }
+        view.check()?;
         let (mut reader, header) = Reader::new(source)?;
         let observers = Observers::new(&header, &view.selection);
         reader.route(&observers.class_of);
@@ -144,10 +142,7 @@ impl<R: Read> Recorder<R> {
         let observers = self.observers.names.len();
         let rows = self.view.cycles.as_ref().map_or(cycle, |kept| cycle.min(kept.len() as u64));
         if cycle > MOST_CYCLES || rows > (self.most_samples / observers) as u64 {
-            return Err(Error::TooLarge(format!(
-                "{observers} modules or signals over {cycle} cycles or more make over {} samples",
-                self.most_samples
-            )));
+            return Err(Error::too_many_samples(observers, cycle, self.most_samples));
         }
         while self.cycles < cycle {
             self.end_cycle();
@@ -159,8 +154,7 @@ impl<R: Read> Recorder<R> {
 
     fn end_cycle(&mut self) {
         let excluded = self.windows.excludes(self.cycles);
-        let kept =
-            self.view.cycles.as_ref().is_none_or(|kept| kept.get(self.rows) == Some(&self.cycles));
+        let kept = self.view.keeps(self.cycles, self.rows);
         if excluded || !kept || self.view.weight {
             self.counts.fill(0);
         }

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha12Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
 
-use crate::Selection;
+use crate::{Error, Result, Selection};
 
 /// The point between two cycles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,21 @@ pub struct View {
     pub noise: Option<Noise>,
     /// In rising order, the only cycles that a trace keeps.
     pub cycles: Option<Vec<u64>>,
+}
+
+impl View {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.apart_cycles.len() != self.selection.apart.len() {
+            return Err(Error::Invalid("each pattern that is apart needs its cycles".into()));
+        }
+        Ok(())
+    }
+
+    /// Whether a trace keeps this cycle, when it has kept `rows` of those before.
+    #[inline]
+    pub(crate) fn keeps(&self, cycle: u64, rows: usize) -> bool {
+        self.cycles.as_ref().is_none_or(|kept| kept.get(rows) == Some(&cycle))
+    }
 }
 
 /// Which of a view's excluded windows are open.

@@ -10,7 +10,7 @@ use pyo3::types::PyBytes;
 use crate::recorder::View;
 use crate::stimulus::Stimulus;
 use crate::sums::Sums;
-use crate::{names, to_python};
+use crate::{names, packed, to_python};
 
 /// Simulates a netlist, 512 traces at a time.
 #[pyclass(frozen, module = "leakline._native")]
@@ -170,14 +170,7 @@ impl Engine {
         stop: u64,
     ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
         let traces = self.with(py, |engine| engine.record(&stimulus.0, start..stop))?;
-        let bytes = |samples: Vec<u32>| {
-            PyBytes::new_with(py, size_of_val(&samples[..]), |bytes| {
-                let slots = bytes.as_chunks_mut().0.iter_mut();
-                slots.zip(samples).for_each(|(slot, sample)| *slot = sample.to_ne_bytes());
-                Ok(())
-            })
-        };
-        traces.into_iter().map(bytes).collect()
+        traces.into_iter().map(|samples| packed(py, &samples, u32::to_ne_bytes)).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use leakline_core::{Error, Granularity, Group};
 use pyo3::create_exception;
 use pyo3::exceptions::{PyEOFError, PyException, PyInterruptedError, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 create_exception!(leakline._native, FaultError, PyException, "A trace could not go on.");
 create_exception!(leakline._native, RestlessError, PyException, "Storage does not settle.");
@@ -26,6 +27,19 @@ fn to_python(error: Error) -> PyErr {
         Error::Interrupted => PyInterruptedError::new_err(error.to_string()),
         Error::Syntax { .. } | Error::Invalid(_) => PyValueError::new_err(error.to_string()),
     }
+}
+
+/// The bytes of each item, written straight into Python's memory.
+fn packed<'py, T: Copy, const N: usize>(
+    py: Python<'py>,
+    items: &[T],
+    to_bytes: impl Fn(T) -> [u8; N],
+) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, N * items.len(), |bytes| {
+        let slots = bytes.as_chunks_mut::<N>().0.iter_mut();
+        slots.zip(items).for_each(|(slot, &item)| *slot = to_bytes(item));
+        Ok(())
+    })
 }
 
 fn to_group(group: u8) -> PyResult<Group> {

@@ -7,18 +7,14 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::{to_group, to_python};
+use crate::{packed, to_group, to_python};
 
 /// Exact, mergeable sums over traces.
 #[pyclass(module = "leakline._native")]
 pub struct Sums(pub core::Sums);
 
 fn doubles<'py>(py: Python<'py>, values: &[f64]) -> PyResult<Bound<'py, PyBytes>> {
-    PyBytes::new_with(py, size_of_val(values), |bytes| {
-        let slots = bytes.as_chunks_mut().0.iter_mut();
-        slots.zip(values).for_each(|(slot, value)| *slot = value.to_ne_bytes());
-        Ok(())
-    })
+    packed(py, values, f64::to_ne_bytes)
 }
 
 /// A buffer of bytes or of native 32-bit words, as words. It is copied only if it is not aligned.

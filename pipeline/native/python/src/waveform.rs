@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::{to_granularity, to_python};
+use crate::{packed, to_granularity, to_python};
 
 /// A Python function that takes a size and gives at most that many bytes.
 struct Source(Py<PyAny>);
@@ -100,16 +100,8 @@ impl Waveform {
     }
 
     fn next_trace<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        let Some(samples) = self.sampler()?.next_trace().map_err(to_python)? else {
-            return Ok(None);
-        };
-        let fill = |bytes: &mut [u8]| {
-            for (word, sample) in bytes.as_chunks_mut().0.iter_mut().zip(&samples) {
-                *word = sample.to_ne_bytes();
-            }
-            Ok(())
-        };
-        PyBytes::new_with(py, 4 * samples.len(), fill).map(Some)
+        let trace = self.sampler()?.next_trace().map_err(to_python)?;
+        trace.map(|samples| packed(py, &samples, u32::to_ne_bytes)).transpose()
     }
 
     fn observers(&mut self) -> PyResult<Vec<String>> {

@@ -23,11 +23,30 @@ enum Op {
     Join,
     Jump,
     Mark,
+    SetParity,
+    Branch,
+    StartTimer,
+    Loop,
 }
 
-const OPS: [Op; 10] = {
+const OPS: [Op; 14] = {
     use Op::*;
-    [End, SetConstant, SetValue, Cycles, Wait, Read, Fork, Join, Jump, Mark]
+    [
+        End,
+        SetConstant,
+        SetValue,
+        Cycles,
+        Wait,
+        Read,
+        Fork,
+        Join,
+        Jump,
+        Mark,
+        SetParity,
+        Branch,
+        StartTimer,
+        Loop,
+    ]
 };
 
 #[derive(Clone, Copy)]
@@ -36,7 +55,7 @@ struct Instruction {
     pin: Pin,
     /// An offset in bits, an instruction or a mark.
     operand: u32,
-    /// Cycles to run, or the most to wait.
+    /// Cycles to run, the most to wait, the terms of a parity, or where a branch goes.
     count: u32,
 }
 
@@ -83,6 +102,7 @@ impl Driver for Block {
             inputs: columns.flat_map(|offset| to_words(&batch.column(offset))).collect(),
             outputs: vec![Word::ZERO; if batch.finish { 8 * self.output_bytes } else { 0 }],
             sets: Vec::new(),
+            now: 0,
         };
         // Idle lanes repeat the last trace, so they stay in step with it.
         let (used, mut outcome) = (Word::first(batch.count()), Outcome::new(batch.count()));
@@ -119,6 +139,7 @@ impl Driver for Block {
                 }
             }
             bench.cycle(&spans, probe)?;
+            pass.now += 1;
             std::mem::swap(&mut waiting, &mut running);
         }
         if batch.finish {
@@ -148,7 +169,14 @@ struct Thread {
     /// Cycles spent in the next instruction.
     elapsed: u32,
     children: u32,
+    timer_start: u64,
     ended: bool,
+}
+
+impl Thread {
+    fn in_vain(&self) -> Stop {
+        Stop::Fault(Error::Fault(WAITED_IN_VAIN, [self.next as u32, 0, 0]))
+    }
 }
 
 /// Lanes that are at the same point of the program.
@@ -163,7 +191,7 @@ struct Cohort {
 
 enum Stop {
     Fault(Error),
-    /// Only these lanes are done waiting.
+    /// Only these lanes have the level that decides the way on.
     Split(Word),
 }
 
@@ -176,6 +204,8 @@ struct Pass<'a> {
     /// What a cohort has set so far in this cycle, with the offset of its operation. A cohort that
     /// splits starts the cycle again.
     sets: Vec<(Instruction, usize)>,
+    /// In cycles.
+    now: u64,
 }
 
 impl Pass<'_> {
@@ -212,7 +242,9 @@ impl Pass<'_> {
                 self.block.code[thread.next];
             let mut next = thread.next + 1;
             match op {
-                Op::SetConstant | Op::SetValue => self.sets.push((instruction, operation)),
+                Op::SetConstant | Op::SetValue | Op::SetParity => {
+                    self.sets.push((instruction, operation))
+                }
                 Op::Read => {
                     let outputs = self.outputs.iter_mut().skip(operand as usize);
                     for (output, bit) in outputs.zip(bench.bits(pin)) {
@@ -226,10 +258,7 @@ impl Pass<'_> {
                 Op::Wait => match bench.holds((pin, operand)) & cohort.lanes {
                     done if done == cohort.lanes => {}
                     done if done.any() => return Err(Stop::Split(done)),
-                    _ if thread.elapsed == count => {
-                        let details = [thread.next as u32, 0, 0];
-                        return Err(Stop::Fault(Error::Fault(WAITED_IN_VAIN, details)));
-                    }
+                    _ if thread.elapsed == count => return Err(thread.in_vain()),
                     _ => {
                         thread.elapsed += 1;
                         return Ok(());
@@ -243,7 +272,16 @@ impl Pass<'_> {
                 Op::Mark => {
                     cohort.window.iter_mut().for_each(|w| w.mark(self.view, operand.into()))
                 }
-                Op::Jump => next = operand as usize,
+                Op::Branch => match bench.holds((pin, operand)) & cohort.lanes {
+                    taken if taken == cohort.lanes => next = count as usize,
+                    taken if taken.any() => return Err(Stop::Split(taken)),
+                    _ => {}
+                },
+                Op::StartTimer => thread.timer_start = self.now,
+                Op::Loop if self.now - thread.timer_start >= count.into() => {
+                    return Err(thread.in_vain());
+                }
+                Op::Jump | Op::Loop => next = operand as usize,
                 Op::Join if thread.children > 0 => return Ok(()),
                 Op::Cycles | Op::Join => {}
                 Op::End => {
@@ -263,9 +301,16 @@ impl Pass<'_> {
     }
 
     fn commit(&self, bench: &mut Bench, lanes: Word) {
-        for &(Instruction { op, pin, operand, .. }, operation) in &self.sets {
+        for &(Instruction { op, pin, operand, count }, operation) in &self.sets {
             if op == Op::SetConstant {
                 bench.set_level((pin, operand), lanes);
+            } else if op == Op::SetParity {
+                // A first term, and then the offsets of the others among the inputs.
+                let (list, _) = bench.wiring.constants[operand as usize / 8..].as_chunks();
+                let entry = |index: u32| u32::from_le_bytes(list[index as usize]) as usize;
+                let terms = (1..=count).map(|index| self.inputs[operation + entry(index)]);
+                let parity = terms.fold(Word::splat(entry(0) == 1), |sum, term| sum ^ term);
+                bench.set(pin, [parity], lanes);
             } else {
                 bench.set(pin, self.inputs[operation + operand as usize..].iter().copied(), lanes);
             }

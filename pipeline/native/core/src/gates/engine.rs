@@ -46,12 +46,9 @@ pub(super) struct Limits<'a> {
 
 impl Limits<'_> {
     pub fn check(&self, window: &Window) -> Result<()> {
-        let (Self { observers, most_samples, .. }, cycles) = (self, window.cycles);
+        let &Self { observers, most_samples, .. } = self;
         if window.rows > most_samples / observers {
-            return Err(Error::TooLarge(format!(
-                "{observers} modules or signals over {cycles} cycles or more make over \
-                 {most_samples} samples"
-            )));
+            return Err(Error::too_many_samples(observers, window.cycles, most_samples));
         }
         Ok(())
     }
@@ -85,9 +82,7 @@ impl Engine {
         glitches: bool,
         most_samples: usize,
     ) -> Result<Self> {
-        if view.apart_cycles.len() != view.selection.apart.len() {
-            return Err(Error::Invalid("each pattern that is apart needs its cycles".into()));
-        }
+        view.check()?;
         let mut reader = Reader { rest: program, netlist: &netlist };
         let Program { is_processor, frame_bytes, output_bytes, wiring } = reader.program()?;
         let driver: Box<dyn Driver> = match is_processor {

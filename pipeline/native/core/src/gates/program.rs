@@ -117,16 +117,23 @@ impl Reader<'_> {
 
     pub fn pin(&mut self) -> Result<Pin> {
         let [port, offset, width] = self.words()?;
+        self.part(port, offset, width)
+    }
+
+    fn part(&self, port: u32, offset: u32, width: u32) -> Result<Pin> {
         if width > 0 && u64::from(offset) + u64::from(width) > self.width(port)?.into() {
             return Err(Error::Invalid(format!("port {port} of the netlist is too narrow")));
         }
         Ok(Pin { port, offset, width })
     }
 
-    /// A whole one.
+    /// A whole one, or a part as `Wiring.handle` in `leakline/sim/wiring.py` packs it.
     pub fn port(&mut self) -> Result<Option<Pin>> {
         match self.word()? {
             NONE => Ok(None),
+            part if part >> 31 == 1 => {
+                self.part((part >> 19) & 0xfff, (part >> 6) & 0x1fff, (part & 63) + 1).map(Some)
+            }
             port => Ok(Some(Pin { port, offset: 0, width: self.width(port)? })),
         }
     }

@@ -31,7 +31,7 @@ impl Window {
     pub fn advance(&mut self, view: &View, lanes: Word, spans: &mut Vec<Span>) {
         let (cycle, row) = (self.cycles, self.rows);
         let excluded = self.exclusions.excludes(cycle);
-        let kept = view.cycles.as_ref().is_none_or(|kept| kept.get(row) == Some(&cycle));
+        let kept = view.keeps(cycle, row);
         self.cycles += 1;
         self.rows += usize::from(kept);
         self.exclusions.pass(view, Moment::Cycle(self.cycles));

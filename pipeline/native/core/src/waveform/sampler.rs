@@ -193,9 +193,7 @@ impl<R: Read> Sampler<R> {
         let (observers, most) = (self.observers.names.len(), self.most_samples);
         if self.samples.len() + observers > most {
             let cycles = self.samples.len() / observers + 1;
-            return Err(Error::TooLarge(format!(
-                "{observers} modules or signals over {cycles} cycles or more make over {most} samples"
-            )));
+            return Err(Error::too_many_samples(observers, cycles as u64, most));
         }
         for observer in 0..observers {
             let sample = u32::try_from(self.sum(observer, self.weight))

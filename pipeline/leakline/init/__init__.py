@@ -1,0 +1,1 @@
+"""Writes a first manifest for a design, from its ports and from trial runs."""

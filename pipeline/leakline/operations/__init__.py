@@ -1,0 +1,1 @@
+"""What the commands do. ``cli/`` prints it, and ``leakline`` offers it to Python."""

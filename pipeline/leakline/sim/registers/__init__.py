@@ -1,0 +1,1 @@
+"""Drives a peripheral by reads and writes of its registers."""

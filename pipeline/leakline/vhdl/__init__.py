@@ -1,0 +1,1 @@
+"""VHDL, which GHDL synthesises and leakline writes out as SystemVerilog."""
