@@ -141,6 +141,9 @@ REFUSED = {
     "it.vhd:5: GHDL's synthesis gets case? and select? wrong": entity(
         "with r select? q <= s when '-', '0' when others;"
     ),
+    "it.vhd:1: GHDL's synthesis gets numeric_bit wrong": entity("q <= r;").replace(
+        ".all;", ".all; use IEEE.Numeric_Bit.all;"
+    ),
     'component "ghost" at it.vhd:5': entity("u: ghost port map (q);", MISSING),
     'Did you mean "its"': entity("q <= r;").replace(" it ", " its "),
 }
@@ -222,7 +225,8 @@ def test_a_core_gives_libraries_and_generics_and_the_last_architecture_is_used(p
 GENERICS = """
 entity It is  -- generic (Wrong : real);
   generic (N : natural := 8; constant Key, Iv : in std_logic_vector(N - 1 downto 0) := x"00";
-           Tag : unsigned(2 * N downto 0); Fast : boolean; Ratio : real := 1.0);
+           Wide : unsigned(2 * (N + 1) - 1 downto 0);
+           Tag : unsigned(log2(N) downto 0); Fast : boolean; Ratio : real := 1.0);
 end;
 """
 
@@ -233,6 +237,7 @@ end;
         ("KEY", "5", "0101"),
         ("iv", '"0011"', "0011"),
         ("tag", "9'h1", "000000001"),
+        ("wide", "5", "0000000101"),
         ("fast", "0", "false"),
         ("key", "1010", "does not fit 4 bits"),
         ("key", '"01"', "4 bits in quotes"),

@@ -1,11 +1,12 @@
 """What a source file defines and uses, read from its text. The tools do the real parsing."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from leakline.manifest.arithmetic import work_out
 from leakline.project.tables import without_comments
+from leakline.vhdl import text as vhdl_text
 
 __all__ = ["VERILOG", "VHDL", "Outline", "declarations", "outline", "vhdl_constants"]
 
@@ -22,7 +23,6 @@ _INSTANCE = re.compile(r"(?<![\w$`.])(\w++)(?=\s*+(?:#|::|\\|`)|(?:\.\w++)?\s++[
 _LABEL = re.compile(r"\b(?:end\w*+|begin)\s*+:\s*+\w++")
 _DIRECTION = re.compile(r"\b(?:input|output|inout)\b")
 _PORT_NAME = re.compile(r"(\w++)\s*+((?:\[[^\]]{0,200}\]\s*+)*+)(?=[,;)=`]|$)")
-_VHDL_COMMENT = re.compile(r'"[^"\n]*+"|--[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?')
 _VHDL_UNIT = re.compile(r"\b(entity|package|context)\s++(\w++)\s++is\b", re.I)
 _VHDL_BODY = re.compile(r"\b(?:architecture\s++\w++\s++of|package\s++body)\s++(\w++)", re.I)
 _VHDL_USE = re.compile(
@@ -62,7 +62,7 @@ def _verilog_code(content: bytes) -> str:
 
 
 def _vhdl_code(content: bytes) -> str:
-    return _VHDL_COMMENT.sub(" ", content.decode("latin-1"))
+    return vhdl_text.blanked(content.decode("latin-1"))
 
 
 def _units(pattern: re.Pattern[str], code: str) -> Iterator[tuple[str, str, str]]:
@@ -143,19 +143,13 @@ def vhdl_constants(*contents: bytes, given: Mapping[str, int] | None = None) -> 
                 texts.setdefault(name, bare)
     known = dict(given or {})
     for _ in range(_DEEPEST):
-        sums = {name: _sum(text, known) for name, text in texts.items() if name not in known}
+        sums = {n: _constant(text, known) for n, text in texts.items() if n not in known}
         if not (more := {name: value for name, value in sums.items() if value is not None}):
             break
         known |= more
     return known
 
 
-def _sum(text: str, known: Mapping[str, int]) -> int | None:
-    total = 0
-    for term in re.split(r"\+|(?<=.)(?=-)", text):
-        words = term.removeprefix("-").split("*")
-        if not all(word.isdecimal() or word in known for word in words):
-            return None
-        product = math.prod(known[word] if word in known else int(word) for word in words)
-        total += -product if term.startswith("-") else product
-    return total if abs(total) < _LARGEST else None
+def _constant(text: str, known: Mapping[str, int]) -> int | None:
+    value = work_out(text, known)
+    return value if value is not None and abs(value) < _LARGEST else None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from leakline.manifest.scalars import parse_integer
 
-__all__ = ["calculate", "evaluate", "sized"]
+__all__ = ["calculate", "evaluate", "sized", "work_out"]
 
 _LONGEST = 200
 _SIZE = re.compile(r"\s*([1-9][0-9]{0,6})\s*'")
@@ -30,6 +30,14 @@ def evaluate(text: str, index: int | None = None, names: Mapping[str, int] = {})
         return number
     try:
         return calculate(text, value_of, most_bits=4 * _LONGEST)
+    except (KeyError, ValueError):
+        return None
+
+
+def work_out(text: str, names: Mapping[str, int]) -> int | None:
+    """Arithmetic alone, on ``names`` and integers. None if ``text`` is anything else."""
+    try:
+        return calculate(text, names.__getitem__)
     except (KeyError, ValueError):
         return None
 

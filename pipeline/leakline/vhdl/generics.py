@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 
 from leakline.errors import InputError, suggest
+from leakline.manifest.arithmetic import work_out
 from leakline.vhdl.text import Entity
 
 __all__ = ["as_generics"]
 
 _BITS = ("std_logic", "std_ulogic", "bit")
 _VECTOR = re.compile(r"std_u?logic_vector|bit_vector|(?:u_|unresolved_)?(?:un)?signed")
-_RANGE = re.compile(r"\(([\w +-]+) (?:down)?to ([\w +-]+)\)")
+_RANGE = re.compile(r"[^(]*+\((.{1,200}) (?:down)?to (.{1,200})\)")
 _SIZED = re.compile(r"(\d*)'s?([bodh])([0-9a-f_]+)", re.I)
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 _WIDEST = 1 << 16
@@ -18,7 +19,8 @@ _WIDEST = 1 << 16
 
 def as_generics(entity: Entity, parameters: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     """``parameters`` are Verilog literals, under names of any case."""
-    numbers = {name.lower(): _number(value)[0] for name, value in parameters.items()}
+    values = {name.lower(): _number(value)[0] for name, value in parameters.items()}
+    numbers = {name: value for name, value in values.items() if value is not None}
     generics = {}
     for name, literal in parameters.items():
         if (kind := entity.generics.get(name.lower())) is None:
@@ -32,7 +34,7 @@ def as_generics(entity: Entity, parameters: Mapping[str, str]) -> tuple[tuple[st
     return tuple(generics.items())
 
 
-def _convert(literal: str, kind: str, numbers: Mapping[str, int | None]) -> str:
+def _convert(literal: str, kind: str, numbers: Mapping[str, int]) -> str:
     mark = re.split(r"[ (]", kind)[0].rpartition(".")[2]
     (value, width), word = _number(literal), literal.strip('"')
     if mark in ("real", "time"):
@@ -65,19 +67,12 @@ def _vector(word: str, value: int | None, width: int | None, length: int | None)
     return f"{value % (1 << width):0{width}b}"
 
 
-def _length(kind: str, numbers: Mapping[str, int | None]) -> int | None:
-    """If the bounds are sums of numbers and of generics that are given."""
-    if (found := _RANGE.search(kind)) is None:
+def _length(kind: str, numbers: Mapping[str, int]) -> int | None:
+    """If the bounds are arithmetic on numbers and on generics that are given."""
+    if (found := _RANGE.fullmatch(kind)) is None:
         return None
-    bounds = []
-    for bound in found.groups():
-        terms = re.findall(r"([+-]?)(\w+)", bound.replace(" ", ""))
-        values = [int(w) if w.isdecimal() else numbers.get(w) for _, w in terms]
-        if None in values:
-            return None
-        signs = (-1 if sign == "-" else 1 for sign, _ in terms)
-        bounds.append(sum(sign * (value or 0) for sign, value in zip(signs, values, strict=True)))
-    return abs(bounds[0] - bounds[1]) + 1
+    left, right = (work_out(bound, numbers) for bound in found.groups())
+    return None if left is None or right is None else abs(left - right) + 1
 
 
 def _number(literal: str) -> tuple[int | None, int | None]:

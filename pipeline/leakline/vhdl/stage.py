@@ -79,9 +79,8 @@ class Translate(Stage[Translated]):
         """A file that the VHDL opens is found by the name that it gives."""
         sources = {name: _source(root / name) for name, _ in self.files}
         for name, source in sources.items():
-            if line := mends.unsupported(source):
-                what = "GHDL's synthesis gets case? and select? wrong. Use std_match or ?=."
-                raise refusal(Place(name, line), what)
+            if found := mends.unsupported(source):
+                raise refusal(Place(name, found[0]), found[1])
         units, package = mends.mended(sources)
         for path in sorted(path for path in root.rglob("*") if path.is_file()):
             name = path.relative_to(root).as_posix()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 __all__ = [
     "Assignments",
     "Entity",
+    "blanked",
     "code",
     "entities",
     "first_field",
@@ -54,9 +55,14 @@ def for_synthesis(text: str) -> str:
     return "".join(kept) + ("" if hidden else text[start:])
 
 
+def blanked(text: str) -> str:
+    """With spaces for comments and literals."""
+    return _NOT_CODE.sub(lambda found: re.sub(".", " ", found[0]), text)
+
+
 def code(text: str) -> str:
-    """In lower case, and with spaces for comments and literals."""
-    return _NOT_CODE.sub(lambda found: re.sub(".", " ", found[0]), text).lower()
+    """Blanked, and in lower case."""
+    return blanked(text).lower()
 
 
 def without_comments(text: str) -> str:
