@@ -9,13 +9,13 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, undefer
 
 from leakline.comparison import compare
-from leakline.errors import InputError
+from leakline.errors import InputError, storable
 from leakline.report.headline import headline
 from leakline.result import Result
 from leakline_api import lineage, standards, wording
 from leakline_api.store import announcements, projects, results
 from leakline_api.store.database import Database
-from leakline_api.store.models import Acceptance, Run, storable
+from leakline_api.store.models import Acceptance, Run
 
 __all__ = ["accept", "settle"]
 

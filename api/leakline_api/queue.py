@@ -24,10 +24,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
+from leakline.errors import storable
 from leakline.progress import Event
 from leakline.result import Result
 from leakline_api.store import announcements, results
-from leakline_api.store.models import Run, storable
+from leakline_api.store.models import Run
 
 __all__ = [
     "LEASE",

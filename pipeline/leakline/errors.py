@@ -16,6 +16,7 @@ __all__ = [
     "LeaklineError",
     "ToolError",
     "some",
+    "storable",
     "suggest",
 ]
 
@@ -82,8 +83,13 @@ class CancelledError(LeaklineError):
 
 def some(names: Sequence[str], most: int = 5) -> str:
     """The first few, and how many more there are."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def storable(text: str) -> str:
+    """Without NUL and lone surrogates, which a design can print and Postgres refuses."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
 def _nearest(word: str, choices: Iterable[str]) -> list[str]:

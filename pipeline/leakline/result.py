@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import JsonValue, model_validator
 
-from leakline.errors import EXIT_STATUS, ErrorKind, LeaklineError
+from leakline.errors import EXIT_STATUS, ErrorKind, LeaklineError, storable
 from leakline.performance.results import PerformanceResult
 from leakline.ppa.fpga.results import FpgaResult
 from leakline.ppa.results import AreaResult, ViewResult
@@ -53,9 +53,7 @@ class Problem(Stored):
 
     @classmethod
     def of(cls, error: LeaklineError) -> "Problem":
-        # Tools quote their input, and Postgres stores neither NUL nor lone surrogates.
-        text = str(error).encode(errors="replace").decode().replace("\0", "\ufffd")
-        return cls(kind=error.kind, message=text)
+        return cls(kind=error.kind, message=storable(str(error)))
 
 
 class Instruction(Stored):

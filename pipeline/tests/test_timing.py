@@ -71,7 +71,8 @@ class Analyser:
         library = small_library() if library is None else library
         liberty = self.store.add_files({"cells.lib": gzip.compress(library.encode(), 1, mtime=0)})
         constraints = sdc and self.store.add_files({CONSTRAINTS: sdc.encode()})
-        clocks = tuple(({"clk": 1.0} if clocks is None else clocks).items())
+        periods = {"clk": 1.0} if clocks is None else clocks
+        clocks = tuple((port, None, period) for port, period in periods.items())
         described = self._run(ReadCells(liberty))
         resets = tuple((port, None) for port in resets)
         return Time(tree, liberty, described, constraints, mhz or 100, bool(mhz), clocks, resets)

@@ -13,10 +13,9 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from leakline.errors import InputError
+from leakline.errors import InputError, storable
 from leakline_api.routes.access import SignInRequiredError
 from leakline_api.routes.rendering import render
-from leakline_api.store.models import storable
 from leakline_api.store.tokens import ConflictError
 from leakline_api.submission import GITHUB_NAME, PLAIN_TEXT, PROJECT_NAME
 from leakline_api.uploads import TooLargeError

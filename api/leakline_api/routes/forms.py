@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
-from leakline.errors import InputError
+from leakline.errors import InputError, storable
 from leakline_api.routes import errors
-from leakline_api.store.models import storable
 
 __all__ = ["Form"]
 

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
-from leakline.errors import InputError
+from leakline.errors import InputError, storable
 from leakline_api import gates, intake
 from leakline_api.routes import access, bodies
 from leakline_api.routes.access import ProjectName, RunId
@@ -17,7 +17,7 @@ from leakline_api.routes.forms import Form
 from leakline_api.routes.rendering import render
 from leakline_api.routes.run_pages import show_run
 from leakline_api.store import runs
-from leakline_api.store.models import Project, Run, Token, storable
+from leakline_api.store.models import Project, Run, Token
 from leakline_api.submission import ArchiveSubmission, RepositorySubmission
 
 __all__ = ["router"]

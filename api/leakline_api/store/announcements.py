@@ -8,7 +8,8 @@ from sqlalchemy import func, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from leakline_api.store.models import Announcement, Run, storable
+from leakline.errors import storable
+from leakline_api.store.models import Announcement, Run
 from leakline_api.submission import is_hash
 
 __all__ = [

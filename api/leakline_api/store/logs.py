@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from leakline.errors import storable
 from leakline.progress import Line
-from leakline_api.store.models import LogLine, Run, storable
+from leakline_api.store.models import LogLine, Run
 
 __all__ = ["append", "expired", "length", "read", "remove"]
 

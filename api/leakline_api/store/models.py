@@ -44,7 +44,6 @@ __all__ = [
     "Token",
     "Trigger",
     "VariantRow",
-    "storable",
 ]
 
 LARGEST_ID = 2**63 - 1
@@ -59,11 +58,6 @@ ROLES: tuple[Role, ...] = ("read", "submit", "maintain", "administrator")
 """Each may do what those before it may."""
 
 _RANDOM_KEY = text("replace((gen_random_uuid())::text, '-'::text, ''::text)")
-
-
-def storable(value: str) -> str:
-    """The text without NUL and lone surrogates, which Postgres refuses."""
-    return value.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
 class Base(DeclarativeBase):

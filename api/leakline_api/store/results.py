@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from leakline.comparison import Comparison, compare
+from leakline.errors import storable
 from leakline.result import Result, VariantResult
-from leakline_api.store.models import LeakageRow, MetricRow, Run, VariantRow, storable
+from leakline_api.store.models import LeakageRow, MetricRow, Run, VariantRow
 
 __all__ = ["comparison_of", "document", "result_of", "rows"]
 

@@ -9,9 +9,9 @@ from typing import IO, Any
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session, selectinload
 
-from leakline.errors import InputError
+from leakline.errors import InputError, storable
 from leakline_api.store import announcements, blobs, projects, results
-from leakline_api.store.models import Project, Run, Trigger, storable
+from leakline_api.store.models import Project, Run, Trigger
 from leakline_api.submission import ArchiveSubmission, RepositorySubmission, Submission, is_hash
 
 __all__ = [

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from leakline.comparison.spelling import ABSENT_CHECK_RUNS, distinct, level, number
+from leakline.errors import storable
 from leakline.manifest.arithmetic import sized
 from leakline.manifest.attacks import Attack
 from leakline.manifest.drive import Drive
@@ -73,13 +74,12 @@ def _keys(section: Section, **respelled: object) -> _Json:
 
 
 def _storable(value: Any) -> Any:
-    """Postgres takes no NUL or lone surrogate in JSON."""
     if isinstance(value, dict):
         return {_storable(key): _storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_storable(item) for item in value]
     if isinstance(value, str):
-        return value.encode(errors="replace").decode().replace("\0", "\ufffd")
+        return storable(value)
     return number(value) if isinstance(value, float) else value
 
 

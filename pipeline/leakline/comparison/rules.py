@@ -12,6 +12,7 @@ from typing import Any
 from leakline import metrics
 from leakline.comparison.limits import Limit
 from leakline.comparison.spelling import canonical, distinct, stem
+from leakline.errors import some
 
 __all__ = [
     "Json",
@@ -69,8 +70,7 @@ def show(value: Any) -> str:
 
 
 def _some(texts: Iterable[str]) -> str:
-    listed = list(texts)
-    return ", ".join(listed[:3]) + (f" and {len(listed) - 3:,} more" if listed[3:] else "")
+    return some(list(texts), 3)
 
 
 def _moved(verb: str, old: Any, new: Any) -> Loss:

@@ -28,7 +28,7 @@ def measure(implementation: Implementation, view: View) -> TimingResult | None:
                 mhz=view.mhz,
                 mhz_is_given="mhz" in views[view.name].model_fields_set,
                 clocks=tuple(
-                    (port if bit is None else f"{port}[{bit}]", float(period / periods[0]))
+                    (port, bit, float(period / periods[0]))
                     for (port, bit), period in zip(clocks, periods, strict=True)
                 ),
                 resets=tuple(wiring.bit(text, ("drive", "reset")) for text in spec.drive.reset),

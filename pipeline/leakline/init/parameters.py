@@ -8,11 +8,10 @@ from leakline.cause.syntax import Syntax
 from leakline.stages import confined
 from leakline.stages.base import Stage, Workspace
 from leakline.stages.sources import Design
-from leakline.stages.verilate import run_verilator
+from leakline.stages.verilate import META, TREE, write_tree
 
 __all__ = ["Parameters", "ReadParameters", "read"]
 
-_TREE, _META = ".leakline-tree.json", ".leakline-meta.json"
 _NUMBER = re.compile(r"\d+'s?h([0-9a-f]{1,8})")
 
 
@@ -32,14 +31,13 @@ class ReadParameters(Stage[Parameters]):
     code = ("init/parameters.py", "stages/verilate.py", "cause/syntax.py", confined.CODE)
 
     def run(self, space: Workspace) -> Parameters:
-        outputs = ("--json-only-output", _TREE, "--json-only-meta-output", _META)
-        run_verilator(self.design, space, "--json-only", "--no-json-edit-nums", *outputs).check()
+        write_tree(self.design, space).check()
         return Parameters(confined.call(f"{__name__}:read", space, names=self.names))
 
 
 def read(names: list[str]) -> dict[str, int]:
     """Runs confined. The top's own come before those of packages."""
-    modules = Syntax.read(Path(_TREE), Path(_META)).modules
+    modules = Syntax.read(Path(TREE), Path(META)).modules
     top = next(module for module in modules if module["type"] == "MODULE")
     values: dict[str, int] = {}
     for module in (top, *(module for module in modules if module["type"] == "PACKAGE")):

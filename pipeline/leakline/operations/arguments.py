@@ -7,9 +7,9 @@ import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex, TypeVar
 
-from leakline.errors import InputError
+from leakline.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from leakline.cluster import Cluster
@@ -20,12 +20,15 @@ __all__ = [
     "Names",
     "Sweep",
     "check_writable",
+    "choose",
     "listening",
     "names",
     "swept",
     "whole",
     "working",
 ]
+
+_T = TypeVar("_T")
 
 Location = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -94,3 +97,15 @@ def listening(progress: bool | Listener) -> Iterator[Listener]:
             yield display
     else:
         yield ignore
+
+
+def choose(what: str, name: str | None, choices: Mapping[str, _T]) -> _T:
+    """The one of that name, or else the only one."""
+    if name is None and len(choices) == 1:
+        return next(iter(choices.values()))
+    if name is None:
+        problem = f"name a {what}." if choices else f"there is no {what}."
+        raise InputError(problem + suggest("", choices))
+    if name not in choices:
+        raise InputError(f'there is no {what} "{name}".{suggest(name, choices)}')
+    return choices[name]

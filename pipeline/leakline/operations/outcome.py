@@ -1,24 +1,21 @@
 """A result together with its gate."""
 
 import io
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from leakline import disks
 from leakline.comparison import Comparison
-from leakline.errors import InputError, ToolError, suggest
-from leakline.operations.arguments import Location
+from leakline.errors import InputError, ToolError
+from leakline.operations.arguments import Location, choose
 from leakline.operations.curves import Curves
 from leakline.result import LeakageResult, Result, VariantResult
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-__all__ = ["Outcome", "UnwrittenError", "choose"]
-
-_T = TypeVar("_T")
+__all__ = ["Outcome", "UnwrittenError"]
 
 _WIDTH = 100
 
@@ -124,15 +121,3 @@ class UnwrittenError(ToolError):
     def __init__(self, outcome: Outcome, error: OSError) -> None:
         super().__init__(str(disks.explain(error) or f"leakline: {error}"))
         self.outcome = outcome
-
-
-def choose(what: str, name: str | None, choices: Mapping[str, _T]) -> _T:
-    """The one of that name, or else the only one."""
-    if name is None and len(choices) == 1:
-        return next(iter(choices.values()))
-    if name is None:
-        problem = f"name a {what}." if choices else f"there is no {what}."
-        raise InputError(problem + suggest("", choices))
-    if name not in choices:
-        raise InputError(f'there is no {what} "{name}".{suggest(name, choices)}')
-    return choices[name]

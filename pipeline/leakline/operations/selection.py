@@ -1,6 +1,5 @@
 """One test of one variant, built and ready to simulate."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from leakline.evaluation.plan import plan
 from leakline.evaluation.steps import Steps
 from leakline.manifest import overrides
 from leakline.manifest.simulated import ENGINES, EngineName, Simulated
-from leakline.operations.arguments import listening
+from leakline.operations.arguments import choose, listening
 from leakline.progress import Listener
 from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
@@ -49,24 +48,25 @@ def select(
     """Builds what is missing. With ``rtl``, no test gets its netlist."""
     engine, seed = choice.engine, choice.seed
     if engine is not None:
-        _choose("engine", engine, ENGINES)
+        choose("engine", engine, dict.fromkeys(ENGINES))
     loaded = overrides.on_engine(manifests.load(choice.manifest, choice.root), engine)
     if choice.variant is None and len(loaded.variants) > 1:
         hint = suggest("", loaded.variants)
         raise InputError(f"name a variant with -v, or in Python with variant=.{hint}")
-    variant = loaded.variants[_choose("variant", choice.variant, loaded.variants)]
+    variant = choose("variant", choice.variant, loaded.variants)
     if isinstance(variant, InputError):
         raise variant
     tests = variant.spec.leakage
-    name = _choose("test", choice.test, tests) if tests or choice.test else None
+    name = next(iter(tests), None) if choice.test is None else choice.test
+    test = None if name is None else choose("test", name, tests)
     try:
         with listening(progress) as listener:
             build = Build(Steps(variant, cluster, listener), loaded.repository)
-            if name is None:
+            if name is None or test is None:
                 chosen = Engine.of(build, Simulated(engine=engine), (), build.program())
                 return Selected(chosen.simulator, Stimulus(seed), View())
             planned = plan(name, build.spec, build.program(name), seed)
-            keys = Simulated() if rtl else tests[name]
+            keys = Simulated() if rtl else test
             if keys.model == "probing":
                 message = "has a test of probing, which makes no power traces. Choose another."
                 raise InputError(message, ("leakage", name, "model"))
@@ -78,9 +78,3 @@ def select(
             f'--fixed {choice.fixed}: "{name}" has values 0 to {len(planned.stimuli) - 1}'
         )
     return Selected(simulator, planned.stimuli[choice.fixed], planned.view)
-
-
-def _choose(what: str, name: str | None, choices: Collection[str]) -> str:
-    if name is not None and name not in choices:
-        raise InputError(f'there is no {what} "{name}".{suggest(name, choices)}')
-    return next(iter(choices)) if name is None else name

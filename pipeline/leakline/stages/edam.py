@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from leakline.errors import some
 from leakline.stages.sources import as_user_paths
 
 __all__ = ["Allowance", "left_out", "read", "verilator_options"]
@@ -98,5 +99,4 @@ def left_out(edam: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _some(names: list[str]) -> str:
-    shown = ", ".join(as_user_paths(name[:80]) for name in names[:_SHOWN])
-    return shown + (f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else "")
+    return some([as_user_paths(name[:80]) for name in names], _SHOWN)

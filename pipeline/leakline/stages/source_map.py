@@ -8,13 +8,13 @@ from leakline.cause.circuit import CIRCUIT
 from leakline.errors import ToolError
 from leakline.stages.base import Stage, Workspace, check_size
 from leakline.stages.sources import Design
-from leakline.stages.verilate import run_verilator
+from leakline.stages.verilate import META, TREE, write_tree
 from leakline.store import Tree
 from leakline.tools import confinement, runner
 
 __all__ = ["MapSources"]
 
-_TREE, _META, _CIRCUIT = ".leakline-tree.json", ".leakline-meta.json", ".leakline-circuit"
+_CIRCUIT = ".leakline-circuit"
 _MAIN = Path(__file__).parents[1] / "cause" / "flatten_main.py"
 
 
@@ -32,10 +32,9 @@ class MapSources(Stage[Tree]):
     )
 
     def run(self, space: Workspace) -> Tree:
-        outputs = ("--json-only-output", _TREE, "--json-only-meta-output", _META)
-        run_verilator(self.design, space, "--json-only", "--no-json-edit-nums", *outputs).check()
+        write_tree(self.design, space).check()
         finished = runner.run(
-            [sys.executable, "-I", "-B", _MAIN, _TREE, _META, _CIRCUIT],
+            [sys.executable, "-I", "-B", _MAIN, TREE, META, _CIRCUIT],
             cwd=space.folder,
             reads=[_MAIN.parents[1], *confinement.python()],
         )

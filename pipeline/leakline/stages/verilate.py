@@ -20,9 +20,20 @@ from leakline.stages.sources import Design
 from leakline.store import Tree
 from leakline.tools import runner, toolchain
 
-__all__ = ["TypePorts", "TypedPort", "TypedPorts", "Verilate", "Verilated", "run_verilator"]
+__all__ = [
+    "META",
+    "TREE",
+    "TypePorts",
+    "TypedPort",
+    "TypedPorts",
+    "Verilate",
+    "Verilated",
+    "run_verilator",
+    "write_tree",
+]
 
 _OUT = ".leakline"
+TREE, META = f"{_OUT}-tree.json", f"{_OUT}-meta.json"
 _OPTIONS = (
     *("--cc", "--prefix", "Vtop", "--Mdir", _OUT, "--savable", "--relative-includes"),
     # By default Verilator leaves out wide signals, deep memories and names that start with _.
@@ -141,12 +152,10 @@ class TypePorts(Stage[TypedPorts]):
 
 def _type_ports(design: Design, outer: Workspace) -> tuple[TypedPort, ...]:
     space = Workspace(outer.store, outer.folder / f"{_OUT}-types")
-    tree, meta = f"{_OUT}-tree.json", f"{_OUT}-meta.json"
-    outputs = ("--json-only-output", tree, "--json-only-meta-output", meta)
-    finished = run_verilator(design, space, "--json-only", "--no-json-edit-nums", *outputs)
+    finished = write_tree(design, space)
     if finished.status != 0:
         raise _explain(design, finished, space.folder)
-    ports = confined.call("leakline.stages.port_reader:read", space, tree=tree, meta=meta)
+    ports = confined.call("leakline.stages.port_reader:read", space, tree=TREE, meta=META)
     return TypeAdapter(tuple[TypedPort, ...]).validate_python(ports)
 
 
@@ -196,6 +205,12 @@ def run_verilator(design: Design, space: Workspace, *options: str) -> runner.Fin
         older = runner.run([*command, "+1364-2005ext+v"], cwd=space.folder, env=environment)
         return older if older.status == 0 else finished
     return finished
+
+
+def write_tree(design: Design, space: Workspace) -> runner.Finished:
+    """Leaves the elaborated design in the workspace, as ``TREE`` and ``META``."""
+    outputs = ("--json-only-output", TREE, "--json-only-meta-output", META)
+    return run_verilator(design, space, "--json-only", "--no-json-edit-nums", *outputs)
 
 
 def _beginning(files: list[Path]) -> str:

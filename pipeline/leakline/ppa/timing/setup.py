@@ -21,13 +21,13 @@ GLOSSARY = "glossary.json"
 def write(
     netlist_file: str,
     cells_file: str,
-    clocks: list[tuple[str, float]],
+    clocks: list[tuple[str, int | None, float]],
     resets: list[tuple[str, int | None]],
 ) -> None:
-    """``clocks`` are ports with their periods over the first's, and ``resets`` have their bits."""
+    """``clocks`` and ``resets`` are ports with their bits. A clock's period is over the first's."""
     netlist, cells = Netlist.read(Path(netlist_file)), Cells(Path(cells_file))
     cells.check(netlist.cells)
-    clock_nets = {_input(netlist, *_split(port)): ratio for port, ratio in clocks}
+    clock_nets = {_input(netlist, port, bit): ratio for port, bit, ratio in clocks}
     reset_nets = [_input(netlist, port, bit) for port, bit in resets]
     dividers = add_roots(netlist, cells, clock_nets)
     names = Names(netlist, cells)
@@ -63,11 +63,6 @@ def write(
         "latches": [sum(cells.kinds[cell.type].storage == "latch" for cell in netlist.cells)],
     }
     Path("design.tcl").write_text("".join(f"{key} {{{_list(facts[key])}}}\n" for key in facts))
-
-
-def _split(clock: str) -> tuple[str, int | None]:
-    found = re.fullmatch(r"(.*)\[(-?\d+)\]", clock)
-    return (found[1], int(found[2])) if found else (clock, None)
 
 
 def _input(netlist: Netlist, name: str, bit: int | None) -> int:

@@ -65,8 +65,8 @@ class Time(Stage[Timing]):
     mhz: float
     mhz_is_given: bool
     """If not, constraints with another frequency are refused, where they would be scaled."""
-    clocks: tuple[tuple[str, float], ...]
-    """Ports, with their periods over the first's. A combinational block has none."""
+    clocks: tuple[tuple[str, int | None, float], ...]
+    """Ports, with their bits and their periods over the first's. A combinational block has none."""
     resets: tuple[tuple[str, int | None], ...]
     """Ports, with the bit of one that is a vector."""
 
