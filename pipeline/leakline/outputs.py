@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-__all__ = ["open_afresh", "replace_all", "restore"]
+__all__ = ["open_afresh", "replace_all", "replace_each", "restore"]
 
 _DRAFT = ".leakline-draft"
 
@@ -27,6 +27,25 @@ def replace_all(folder: Path, makers: Mapping[str, Callable[[], str]]) -> None:
     except OSError as error:
         error.filename = error.filename or str(folder / first)  # A failed write names no file.
         raise
+
+
+def replace_each(texts: Mapping[Path, str]) -> None:
+    """No file is replaced until all the texts are on disk."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for file, text in texts.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            target = file.resolve()
+            drafts[target] = target.with_name(f"{_DRAFT}-{os.getpid()}-{len(drafts)}")
+            drafts[target].write_text(text, encoding="utf-8")
+        for file, draft in drafts.items():
+            draft.replace(file)
+    except OSError as error:
+        error.filename = str(file)
+        raise
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def open_afresh(file: Path) -> IO[str]:

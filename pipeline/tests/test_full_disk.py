@@ -120,6 +120,14 @@ def test_out_has_only_whole_files_of_one_run(disk, free, kept):
     assert (f"the disk that holds {out} is full" in said) == (kept != "new new")
 
 
+def test_files_that_do_not_all_fit_replace_none(disk):
+    outputs.replace_each({disk / "in" / "a": "old", disk / "in" / "b": "old"})
+    leave(disk, 4096)
+    with pytest.raises(OSError, match="No space left"):
+        outputs.replace_each({disk / "in" / "a": "new", disk / "in" / "b": "new"})
+    assert [file.read_text() for file in (disk / "in").iterdir()] == ["old", "old"]
+
+
 def test_a_log_that_cannot_be_written_ends_no_run(disk, caplog):
     leave(disk, 0)
     with LogFile(disk / "run.log") as log:

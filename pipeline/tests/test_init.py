@@ -28,6 +28,15 @@ module late #(parameter d = 3) (
   end
 endmodule
 """
+# Each of its two words has both shares side by side, and is multiplied by 2 in GF(256).
+WORDS = """
+module words #(parameter Shares = 2) (
+    input clk, input [1:0][Shares-1:0][7:0] x, output reg [1:0][Shares-1:0][7:0] y);
+  always @(posedge clk) for (int w = 0; w < 2; w++) for (int s = 0; s < Shares; s++)
+    y[w][s] <= x[w][s] << 1 ^ (x[w][s][7] ? 8'h1b : 0);
+endmodule
+"""
+OPEN_LAYOUT = "the shares may be packed, have layout: interleaved, or lie word by word"
 FEW = {"leakage.first-order.traces": ["2000"]}
 
 
@@ -65,8 +74,14 @@ def test_a_misleading_design_gets_its_whole_window_and_cannot_pass(project):
     finding = init(project, "rtl", parameters={"d": "0x2"}).finding
     assert finding.draft.guessed["end"] == "after 3 cycles"
     # It is linear, so it computes with packed shares too, and would then show no leak.
-    assert finding.doubt == "the shares may be packed or have layout: interleaved"
+    assert finding.doubt == OPEN_LAYOUT
     assert "y: TODO" in project.manifest.read_text().replace('"', "")
+
+
+def test_a_linear_design_does_not_confirm_where_its_shares_lie(project):
+    project.write("rtl/words.sv", WORDS)
+    finding = init(project, "rtl").finding
+    assert (finding.fault, finding.doubt) == (None, OPEN_LAYOUT)
 
 
 def test_a_design_that_does_not_compile_leaves_nothing(project):

@@ -96,6 +96,29 @@ def test_shares_are_found_in_many_styles(guess, ports, first, count):
     assert "vectors" not in variant
 
 
+@pytest.mark.parametrize(
+    ("ports", "count"),
+    [
+        ("key_share0:8 key_share1:8", 2),
+        ("key0:8 key1:8", 2),
+        ("key:8 key_mask:8", 2),
+        ("key_s0:8 key_s1:8 key_s2:8", 3),
+    ],
+)
+def test_one_design_may_spell_its_shares_in_several_ways(guess, ports, count):
+    variant = guess(f"clk a:16:[NumShares-1:0][7:0] {ports} -> q:8", holds, numshares=2)
+    assert shares(variant) == {"a": 2, "key": count, "q": 1}
+    assert "constant" not in variant["leakage"]["first-order"]
+
+
+def test_lanes_beside_shares_stay_plain_if_the_trial_says_so(guess):
+    def try_(draft):
+        return Rehearsed(3, (), "wrong") if "d" in draft.inputs else holds(draft)
+
+    variant = guess("clk a_s0:8 a_s1:8 d0:8 d1:8 -> q:8", try_)
+    assert shares(variant) == {"a": 2, "d0": 1, "d1": 1, "q": 1}
+
+
 def test_a_width_is_not_taken_for_a_count_of_shares(guess):
     variant = guess("clk a:8:[N-1:0] z:8:[N-1:0] -> q:8:[N-1:0]", holds, n=8)
     assert shares(variant) == {"a": 1, "z": 1, "q": 1}

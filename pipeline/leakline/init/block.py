@@ -45,12 +45,9 @@ class Guess:
     other_polarity: bool = False
 
     @property
-    def layout_is_open(self) -> bool:
-        """Whether some port has all shares of several bits, and no dimension for them."""
-        return any(
-            each.packed and each.width > 1 and len(each.ports[0].elements) != each.shares
-            for each in self.reading.inputs
-        )
+    def open_layouts(self) -> set[str]:
+        """The inputs for which the ports do not tell where each share is."""
+        return {use.name for use in self._uses()[0] if use.operand.layout_is_open}
 
     def later(self, cycles: int) -> "Guess":
         """With so many cycles before the result is read."""
@@ -185,17 +182,22 @@ def _nearest_first(choices: dict[str, Sequence[Any]]) -> Iterator[dict[str, Any]
 
 
 def _readings(interface: Interface, roles: Roles) -> list[_Reading]:
-    def read(perhaps: Sequence[Signal], shares: int | None) -> _Reading:
+    def read(perhaps: Sequence[Signal], shares: int | None, mixed: bool = False) -> _Reading:
         data = [signal for signal in (*roles.inputs, *roles.outputs) if signal not in perhaps]
         has_random = bool(roles.random or roles.seeds or perhaps)
-        operands = group(data, replace(interface, shares=shares), has_random)
+        operands = group(data, replace(interface, shares=shares), has_random, mixed)
         inputs = tuple(operand for operand in operands if operand.ports[0].is_input)
         outputs = [operand for operand in operands if operand not in inputs]
         # Beside a result in shares, the others are flags and counts.
         shared = [operand for operand in outputs if operand.shares > 1]
         return _Reading(inputs, tuple(shared or outputs), (*roles.random, *perhaps))
 
-    masked = [read(roles.perhaps_random, interface.shares), read((), interface.shares)]
+    # Shares that are missed are held constant as public inputs, and then cannot leak.
+    masked = [
+        read(perhaps, interface.shares, mixed)
+        for mixed in (True, False)
+        for perhaps in (roles.perhaps_random, ())
+    ]
     found = [reading for reading in masked if reading.shares > 1]
     # A name that says "share" is believed. Taking it back would report a leak that is none.
     if not any(operand.named for reading in found[-1:] for operand in reading.inputs):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from leakline import outputs
 from leakline.cluster import Cluster
 from leakline.errors import InputError
 from leakline.init import files, text, workflow
@@ -102,9 +103,7 @@ def initialise(request: Request, cluster: Cluster, listener: Listener = ignore) 
     _check_free(contents, request.force)
     if request.schema and (request.force or not os.path.lexists(out.with_name(_SCHEMA))):
         contents[out.with_name(_SCHEMA)] = json.dumps(json_schema(), indent=2) + "\n"
-    for path, content in contents.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
+    outputs.replace_each(contents)
     notes = [*(chosen.notes if chosen else ()), *bench.build.notes, *bench.unreached()]
     return Written(tuple(contents), interface.top, finding, tuple(notes))
 

@@ -30,6 +30,7 @@ class Finding:
     """Why no trial bore it out."""
     cycles: int = 0
     either_layout: bool = False
+    linear: tuple[str, ...] = ()
 
     @property
     def doubt(self) -> str | None:
@@ -41,7 +42,7 @@ class Finding:
         if draft.reference or not draft.masked:
             return None
         if self.either_layout:
-            return "the shares may be packed or have layout: interleaved"
+            return "the shares may be packed, have layout: interleaved, or lie word by word"
         if self.fault is None and draft.doubtful_shares:
             return "only their numbers suggest that the ports are shares"
         return self.fault
@@ -96,15 +97,15 @@ def _best(findings: Iterator[Finding]) -> Finding:
 
 
 def _finding(draft: Draft, rehearsed: Rehearsed) -> Finding:
-    return Finding(draft, rehearsed.fault, rehearsed.cycles)
+    return Finding(draft, rehearsed.fault, rehearsed.cycles, linear=rehearsed.linear)
 
 
 def _try(guess: Guess, try_: Trier) -> Finding:
-    """A linear design computes under either layout, and the wrong one can hide its leak."""
+    """A linear design computes under a wrong layout too, which can hide its leak."""
     found = _rehearse(guess, try_)
-    if found.fault is None and guess.algorithm is None and guess.layout_is_open:
-        other = _rehearse(replace(guess, interleaved=not guess.interleaved), try_)
-        if other.fault is None:
+    if found.fault is None and guess.algorithm is None and guess.open_layouts:
+        other = replace(guess, interleaved=not guess.interleaved)
+        if guess.open_layouts & {*found.linear} or _rehearse(other, try_).fault is None:
             return replace(found, either_layout=True)
     return found
 

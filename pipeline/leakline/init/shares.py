@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from leakline.init.signals import Interface, Signal, split
@@ -37,6 +37,17 @@ class Operand:
     def width(self) -> int:
         return self.ports[0].width // (self.shares if self.packed else 1)
 
+    @property
+    def layout_is_open(self) -> bool:
+        """Whether one port has all shares of several bits, and no dimension is surely theirs."""
+        port = self.ports[0]
+        if not self.packed or self.width == 1:
+            return False
+        if len(port.elements) != self.shares:
+            return True
+        outermost = re.split(r"[\])]", port.declared)[0]
+        return self.shares in port.inner and not share_parameters(outermost)
+
     def pins(self) -> list[str]:
         """One for each share, with share 0 lowest if they are packed."""
         if not self.packed:
@@ -53,27 +64,52 @@ def share_parameters(declared: str) -> list[str]:
     return [n for n in names if _COUNT.fullmatch(n) or _ORDER.fullmatch(n) or n in _LETTERS]
 
 
-def group(signals: Sequence[Signal], interface: Interface, has_random: bool) -> list[Operand]:
-    """Every signal is in one operand. Unless some input has shares, nothing has."""
+def group(
+    signals: Sequence[Signal], interface: Interface, has_random: bool, mixed: bool = False
+) -> list[Operand]:
+    """Every signal is in one operand. Unless some input has shares, nothing has.
+
+    Shares are spelled in one way, the likeliest, unless they may be ``mixed``.
+    """
     plain = [Operand(signal.words, (signal,)) for signal in signals]
     if interface.shares == 1:
         return plain
-    found = [*_packed(signals, interface, has_random)]
-    found = found or [*_numbered(signals, True)] or [*_numbered(signals, False)]
-    found = found or [*_masked(signals)] or [*_arrays(signals)]
+    spellings = _spellings(signals, interface, has_random)
+    found = [each for way in spellings[: None if mixed else 1] for each in way]
     if interface.shares and not any(operand.shares == interface.shares for operand in found):
         found = [*_split(signals, interface.shares)]
     counts = Counter(operand.shares for operand in found if operand.ports[0].is_input)
     if not counts:
         return plain
     count = interface.shares or counts.most_common(1)[0][0]
-    found = [operand for operand in found if operand.shares == count]
+    any_count = mixed and not interface.shares
+    found = [each for each in found if each.shares == count or (any_count and each.named)]
     if not any(operand.ports[0].is_input for operand in found):
         return plain
     if interface.shares or has_random or _MASKED.search(interface.top):
         found = [replace(operand, named=True) for operand in found]
     owners = {port: operand for operand in found for port in operand.ports}
     return list(dict.fromkeys(owners.get(each.ports[0], each) for each in plain))
+
+
+def _spellings(
+    signals: Sequence[Signal], interface: Interface, has_random: bool
+) -> list[list[Operand]]:
+    """What each way of spelling shares finds, among the ports that likelier ones have left."""
+    ways: tuple[Callable[[Sequence[Signal]], Iterator[Operand]], ...] = (
+        lambda rest: _packed(rest, interface, has_random),
+        lambda rest: _numbered(rest, True),
+        lambda rest: _numbered(rest, False),
+        _masked,
+        _arrays,
+    )
+    found = []
+    for way in ways:
+        if operands := [*way(signals)]:
+            found.append(operands)
+            taken = {port for operand in operands for port in operand.ports}
+            signals = [signal for signal in signals if signal not in taken]
+    return found
 
 
 def _stem(words: Sequence[str]) -> tuple[str, ...]:

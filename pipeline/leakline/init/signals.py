@@ -35,6 +35,8 @@ class Signal:
     labels: tuple[tuple[str, int], ...] = ()
     """Those of an enum."""
     unpacked: bool = False
+    inner: tuple[int, ...] = ()
+    """The lengths of an array's other dimensions."""
 
     @functools.cached_property
     def words(self) -> tuple[str, ...]:
@@ -93,11 +95,16 @@ def parts(name: str, is_input: bool, kind: PortType, declared: str = "") -> Iter
         for index in kind.indices:
             yield from parts(f"{name}[{index}]", is_input, kind.element)
     elif kind.element:
-        yield Signal(
-            name, is_input, kind.width, 0, declared, kind.indices, unpacked=not kind.packed
-        )
+        unpacked, inner = not kind.packed, tuple(_lengths(kind.element))
+        yield Signal(name, is_input, kind.width, 0, declared, kind.indices, (), unpacked, inner)
     else:
         yield Signal(name, is_input, kind.width, kind.indices[0], declared, labels=kind.labels)
+
+
+def _lengths(kind: PortType) -> Iterator[int]:
+    yield len(kind.indices)
+    if kind.element:
+        yield from _lengths(kind.element)
 
 
 @dataclass(frozen=True)
