@@ -121,8 +121,8 @@ def test_shares_that_follow_each_other_leak_on_a_bus_that_holds(peripherals, idl
     test = {"fixed": {"word": 0}, "traces": 2000, "scope": "tl_i"}
     tests = {"vcd": test, "netlist": test | {"engine": "netlist"}}
     steady = {"random": [], "tie": {"stall": 0}}
-    steps = [{"write": {"KEY": "word.shares", "FIFO": "0x04030201"}}, {"fetch": {"FIFO": "hash"}}]
-    keys = {"vectors": [{"word": 1, "hash": "01020304"}], "leakage": tests}
+    steps = [{"write": {"KEY": "word.shares", "FIFO": "delay"}}, {"fetch": {"FIFO": "hash"}}]
+    keys = {"vectors": [{"word": 1, "delay": 5, "hash": "05000000"}], "leakage": tests}
     describe(peripherals, steps, "tl-ul", {"idle": idle}, steady, **keys)
     assert verdicts(peripherals.evaluate().variants["it"]) == dict.fromkeys(tests, verdict)
 
@@ -134,6 +134,15 @@ def test_writes_that_miss_their_registers_are_no_pass(peripherals):
     kind, message = problem(peripherals.evaluate().variants["it"])
     assert kind == "input"
     assert "may answer a write that it ignores, and no output is checked" in message
+
+
+def test_a_constant_status_does_not_show_that_a_peripheral_worked(peripherals):
+    steps = [{"write": {"JOINED": "word.shares", "FIFO": 5}}, {"fetch": {"FIFO": "hash"}}]
+    keys = {"vectors": [{"word": 1, "hash": "05000000"}]}
+    keys["leakage"] = {"t": {"fixed": {"word": 0}, "traces": 1000}}
+    describe(peripherals, steps, "tl-ul", {"idle": "zero"}, **keys)
+    _, message = problem(peripherals.evaluate().variants["it"])
+    assert "no output that is checked ever changes" in message
 
 
 def test_a_share_that_is_never_written_is_no_pass(peripherals):

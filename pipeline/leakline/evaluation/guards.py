@@ -43,14 +43,17 @@ def why_idle(
                 return f'nothing in the window changes with "{name}".'
     # A design that never starts gives 0 too.
     answers = (data for vector in check.vectors for _, data in vector.outputs)
-    if check.reference or any(any(each) if isinstance(each, bytes) else each for each in answers):
-        return None
+    known = check.reference or any(any(it) if isinstance(it, bytes) else it for it in answers)
     unchecked = "every vector expects 0" if checked.agreed else "no output is checked"
-    if build.spec.drive.registers:
+    # A status word reads the same whether or not the peripheral has worked.
+    if build.spec.drive.registers and not (known and checked.varied):
+        unproven = "no output that is checked ever changes" if known else unchecked
         return (
-            f"a peripheral may answer a write that it ignores, and {unchecked}.\n"
+            f"a peripheral may answer a write that it ignores, and {unproven}.\n"
             "Fetch a result, and give a vector or a reference for it."
         )
+    if known:
+        return None
     top, ports = build.design.top, build.verilated.ports
     inputs = tuple(f"{top}.{port.name}" for port in ports if port.direction != "output")
     if not step.run(Respond(engine.rtl, stimulus, inputs)).varies:

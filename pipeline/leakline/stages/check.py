@@ -45,6 +45,8 @@ class Checked:
     """Runs whose outputs were compared with a vector or the reference."""
     unread: tuple[str, ...]
     """Inputs that firmware read whole in no run."""
+    varied: bool
+    """Whether some output that is checked had more than one value."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,14 @@ class Check(Stage[Checked]):
             compare_reference(runs, self.reference, self.simulator.program, space)
             agreed += len(runs)
         unread = sorted(runs[0].unread.intersection(*(run.unread for run in runs)))
-        return Checked(tuple(run.cycles for run in runs), agreed, tuple(unread))
+        cycles = tuple(run.cycles for run in runs)
+        return Checked(cycles, agreed, tuple(unread), self._varied(runs))
+
+    def _varied(self, runs: Sequence[Run]) -> bool:
+        known = {output for vector in self.vectors for output in vector.outputs}
+        checked = set(runs[0].outputs) if self.reference else {name for name, _ in known}
+        seen = known | {(name, run.outputs[name]) for run in runs for name in checked}
+        return len(seen) > len(checked)
 
     def trials(self) -> Iterator[tuple[Stimulus, range]]:
         """The runs of each vector, and then those on ``stimulus``."""
