@@ -36,12 +36,14 @@ lint: $(DEV) libraries
 sim synth: libraries
 	$(FUSESOC) run --target $@ leakline
 
-# The tests start hundreds of interpreters, which may not write bytecode themselves.
+# The tests start hundreds of interpreters, which may not write bytecode themselves. Rust's tests
+# take the time in which the others wait.
 test: lint
 	$(BIN)/python -m compileall -q api/leakline_api pipeline/leakline
-	$(CARGO) test --locked
-	$(BIN)/pytest -m "not (designs or containers or installs or long or peers)" \
-		--numprocesses=2 --dist=loadgroup --no-loadscope-reorder $(ARGS)
+	nice $(CARGO) test --locked --quiet & rust=$$!; \
+		$(BIN)/pytest -m "not (designs or containers or installs or long or peers)" \
+		--numprocesses=2 --dist=loadgroup --no-loadscope-reorder $(ARGS); \
+		status=$$?; wait $$rust && exit $$status
 
 # The test benches take one core, which the designs often leave idle.
 test-designs: $(DEV) libraries
