@@ -4,7 +4,7 @@ import codecs
 import unicodedata
 
 import pytest
-from pipeline_support import ADDER
+from pipeline_support import ADDER, problem
 
 from leakline import manifest
 from leakline.comparison.definition import define
@@ -123,7 +123,8 @@ REFUSED = [
     (ADDER.replace("{a: 0}", "{a: [1,000]}"), 17, "1,000 is two items"),
     (ADDER + "    parameters: {P: 1,000}", 18, "expected a number such as 100_000"),
     (ADDER + "    parameters: {P: 8'hxx}", 18, "expected a number such as 100_000"),
-    (ADDER + "    defines: {MASKED: no}", 18, "write false to leave it undefined"),
+    (ADDER.replace("set: {a: a, b: b}", "write: {KEY: a, GO: }"), 11, '"GO" needs a value'),
+    (ADDER.replace("set: {a: a, b: b}", "wait: {a: 1, done: }"), 11, '"done" needs a value'),
     (ADDER + "    waivers: [{signal: q, reason: }]", 18, 'needs "reason" in waivers[0].'),
 ]
 
@@ -176,13 +177,30 @@ def test_bits_in_any_spelling(read, text):
         ("bytes: 2", "8'h1", "Expected 4 hex digits"),
         ("bits: 16", "4'hff", "Expected an integer of 16 bits"),
         ("bits: 32", "100,200", "Expected an integer of 32 bits"),
-        ("bits: 4", "0011", "Write 0b0011, or else 11"),
-        ("bits: 32", "00112233", "Write 0x00112233, or else 112233"),
     ],
 )
 def test_a_value_in_doubt_is_refused(read, size, text, words):
     with pytest.raises(InputError, match=words):
         parsed(read, size, text)
+
+
+def test_a_padded_number_stays_decimal_and_gets_a_note(project):
+    text = ADDER.replace("{a: 1, b: 2, q: 3}", "{a: 00000011, b: 002, q: 13}")
+    variant = project.evaluate(text, skip=["ppa", "leakage"]).variants["sum"]
+    assert (variant.problems, variant.notes) == (
+        [],
+        ['The value 00000011 of "a" is taken as decimal. If it is not, write 0b00000011.'],
+    )
+
+
+def test_a_define_of_no_is_refused_only_where_it_would_count_as_yes(project):
+    project.write("more.sv", "`ifndef MASKED\n`endif\n")
+    text = ADDER.replace("[blocks.sv]", "[blocks.sv, more.sv]")
+    project.write("leakline.yml", text + '    defines: {MODE: off, MASKED: "no"}')
+    assert project.build().design.sources.defines == (("MODE", "off"), ("MASKED", "no"))
+    kind, message = problem(project.evaluate(text + "    defines: {MASKED: no}").variants["sum"])
+    assert kind == "input"
+    assert message.startswith('leakline.yml:18: variant "sum" defines MASKED as no, which its `if')
 
 
 @pytest.mark.parametrize(("stored", "written"), [("NFC", "NFD"), ("NFD", "NFC")])

@@ -9,6 +9,7 @@ from leakline.cause.disassembly import Mnemonic
 from leakline.cause.instructions import Counter, FirmwareView
 from leakline.cocotb.bench import Bench
 from leakline.errors import InputError, Key
+from leakline.evaluation import spellings
 from leakline.evaluation.firmware import directions, gather_firmware, has_undecided, read_image
 from leakline.evaluation.steps import Step, Steps
 from leakline.manifest.bounds import given_bytes
@@ -82,6 +83,7 @@ class Build:
                 else None
             )
             self._bench = Bench.of(steps.variant, self.design, self.checkout, self.store)
+        spellings.reject_denials(steps.variant, self.store.path(self.design.sources.tree))
         self.notes = gatherer.notes
         with hinting_at(gatherer.unset_flags):
             self.verilated = steps.run("verilate", Verilate(self.design))

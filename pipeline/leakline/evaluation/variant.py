@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from leakline import disks
 from leakline.errors import CancelledError, LeaklineError, ToolError, some
-from leakline.evaluation import budgets, fpga, inputs, performance, power, timing
+from leakline.evaluation import budgets, fpga, inputs, performance, power, spellings, timing
 from leakline.evaluation.attacks import reject_suspect, run_attack
 from leakline.evaluation.build import Build
 from leakline.evaluation.implementation import Implementation
@@ -81,6 +81,7 @@ class VariantEvaluation:
             self._spec.model_dump(mode="json", exclude_defaults=True), sort_keys=True
         )
         self._found.inputs["variant"] = hashlib.sha256(described.encode()).hexdigest()
+        self._found.notes += spellings.padded_numbers(self._variant)
         with self._recording_problems():
             budgets.validate(self._spec.budgets)
             if self._spec.spike and self._spec.firmware:

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from leakline.errors import Key, suggest
 from leakline.manifest import bounds
 from leakline.manifest.attacks import Attack
-from leakline.manifest.document import Node, Place, Quoted
+from leakline.manifest.document import Node, Place
 from leakline.manifest.editors import json_schema
 from leakline.manifest.expansion import FOR_EACH
 from leakline.manifest.formulas import formulas, substituted
@@ -33,15 +33,8 @@ _EXPECTED = {
 }
 
 _ASSIGNMENTS = (
-    "budgets",
-    "constant",
-    "defines",
-    "fixed",
-    "parameters",
-    "read",
-    "reset",
-    "set",
-    "tie",
+    *("budgets", "constant", "defines", "fixed", "parameters", "reset", "tie"),
+    *("addresses", "fetch", "poll", "read", "set", "wait", "write"),
 )
 
 
@@ -53,7 +46,6 @@ def validate(section: type[_S], node: Node, subject: str, blame: Place | None = 
     workings: dict[tuple[str, ...], str] = {}
     if section is VariantSpec:
         _reject_blanks(node, subject, ())
-        _reject_denials(node, subject)
         node, workings = _worked_out(node, subject, blame)
     try:
         spec = section.model_validate(node.plain())
@@ -118,17 +110,6 @@ def _reject_blanks(node: Node, subject: str, path: tuple[Key, ...]) -> None:
         if child.content is None and isinstance(key, str) and path and path[-1] in _ASSIGNMENTS:
             raise child.place.error(f'{subject}, {dotted(path)}: "{key}" needs a value, such as 1.')
         _reject_blanks(child, subject, (*path, key))
-
-
-def _reject_denials(variant: Node, subject: str) -> None:
-    """To `ifdef, a macro whose text is "no" is defined."""
-    defines = variant.entries["defines"].entries if "defines" in variant.entries else {}
-    for name, node in defines.items():
-        if node.content in ("no", "No", "off", "Off") and not isinstance(node.content, Quoted):
-            raise node.place.error(
-                f"{subject}, defines.{name}: write false to leave it undefined, or for that text "
-                f'"{node.content}" in quotes.'
-            )
 
 
 def _explain(section: type[Section], node: Node, subject: str, error: ErrorDetails) -> str:

@@ -1,6 +1,5 @@
 """Named values, and where their bits are in what the simulator takes and gives."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -67,21 +66,10 @@ class Slot:
                 expected += f", not {len(digits)}"
         else:
             number = parse_integer(text)
-            if prefix := self._lost_prefix(text):
-                message = f'gives "{self.name}" the value "{text}", which may not be decimal.'
-                raise InputError(f"{message} Write {prefix}{text}, or else {number}.", at)
             if number is not None and 0 <= number < 1 << self.width:
                 return number.to_bytes(self.share_bytes, "little")
             expected = f"an integer of {self.width} bits, such as 0x1 or 0b1"
         raise InputError(f'gives "{self.name}" the value "{text}". Expected {expected}.', at)
-
-    def _lost_prefix(self, text: str) -> str | None:
-        """For zeros that fill a number to the value's width in binary or in hex."""
-        if not re.fullmatch(r"0+[1-9][0-9]{1,4000}", text):
-            return None
-        if len(text) == self.width and set(text) <= set("01"):
-            return "0b"
-        return "0x" if len(text) == -(-self.width // 4) else None
 
     def decode(self, share: bytes) -> Data:
         if self.is_bytes:
