@@ -52,11 +52,15 @@ def assessed(folder, design, *options):
     return test
 
 
-def test_a_leak_is_placed_and_reported(tmp_path):
+@pytest.mark.parametrize(
+    ("beside", "junit"), [("leakline.sarif", "<failure"), ("sim.log", "Passed")]
+)
+def test_a_leak_is_placed_and_reported(tmp_path, beside, junit):
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/junit.xml").write_text("An earlier run's pass")
+    (tmp_path / "out" / beside).touch()
+    (tmp_path / "out/junit.xml").write_text("Passed")
     test = assessed(tmp_path, unmasked, "--out", "out")
-    assert "<failure" in (tmp_path / "out/junit.xml").read_text()
+    assert junit in (tmp_path / "out/junit.xml").read_text()
     assert (test["verdict"], test["order"]) == ("leak", 1)
     assert test["peaks"][0]["where"] == "tb.dut.inner"
     assert test["peaks"][0]["cycle"] in (1, 2)

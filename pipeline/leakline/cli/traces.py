@@ -137,11 +137,13 @@ def _report(result: Result, summary: Summary, out: Path, as_json: bool) -> None:
     from rich.console import Console
 
     from leakline.comparison import compare
-    from leakline.operations.outcome import Outcome
+    from leakline.report import files
     from leakline.report.terminal import print_result
 
+    # An earlier run's verdict must not stay beside this one, but a junit.xml may be a simulator's.
+    kinds = files.NAMES if (out / files.NAMES["sarif"]).exists() else ("result", "report")
     try:
-        Outcome(result, compare(result)).write(out)
+        files.write(out, result, compare(result), kinds=kinds)
     finally:
         print_result(result, Console(stderr=as_json))
         if as_json:

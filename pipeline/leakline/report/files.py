@@ -1,6 +1,7 @@
 """The files that a run or a comparison leaves behind."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from leakline import outputs
@@ -30,6 +31,7 @@ def write(
     *,
     base: str | None = None,
     manifest: str = "leakline.yml",
+    kinds: Collection[str] = NAMES,
 ) -> None:
     """``base`` says in words what was compared with. ``manifest`` is its path in the repository."""
     makers = {
@@ -41,4 +43,6 @@ def write(
         "sarif": lambda: sarif(result, comparison, manifest=manifest),
         "report": lambda: render_report(result),
     }
-    outputs.replace_all(Path(folder), {NAMES[kind]: make for kind, make in makers.items()})
+    outputs.replace_all(
+        Path(folder), {NAMES[kind]: make for kind, make in makers.items() if kind in kinds}
+    )
