@@ -1,6 +1,7 @@
 """Files in a folder that another run may be writing too, on a disk that may fill up."""
 
 import contextlib
+import errno
 import fcntl
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -35,7 +36,8 @@ def replace_each(texts: Mapping[Path, str]) -> None:
     try:
         for file, text in texts.items():
             file.parent.mkdir(parents=True, exist_ok=True)
-            target = file.resolve()
+            if (target := file.resolve()).is_dir():
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
             drafts[target] = target.with_name(f"{_DRAFT}-{os.getpid()}-{len(drafts)}")
             drafts[target].write_text(text, encoding="utf-8")
         for file, draft in drafts.items():

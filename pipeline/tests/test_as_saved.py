@@ -124,6 +124,7 @@ REFUSED = [
     (ADDER + "    parameters: {P: 1,000}", 18, "expected a number such as 100_000"),
     (ADDER + "    parameters: {P: 8'hxx}", 18, "expected a number such as 100_000"),
     (ADDER.replace("set: {a: a, b: b}", "write: {KEY: a, GO: }"), 11, '"GO" needs a value'),
+    (ADDER.replace("set: {a: a, b: b}", "send: {a: a, b: , valid: v}"), 11, '"b" needs a value'),
     (ADDER.replace("set: {a: a, b: b}", "wait: {a: 1, done: }"), 11, '"done" needs a value'),
     (ADDER + "    waivers: [{signal: q, reason: }]", 18, 'needs "reason" in waivers[0].'),
 ]

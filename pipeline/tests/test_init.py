@@ -128,6 +128,10 @@ def test_the_command_writes_a_workflow_and_replaces_nothing(project, monkeypatch
     assert "leakline.yml exists. Replace it with --force" in capsys.readouterr().err
     assert main([*command, "-o", "other.yml"]) == 2
     assert "workflows/leakline.yml exists" in capsys.readouterr().err
+    (project.folder / ".github/workflows/leakline.yml").unlink()
+    (project.folder / ".github/workflows/leakline.yml").mkdir()
+    assert main([*command, "--force"]) != 0
+    assert "Is a directory" in capsys.readouterr().err
     assert (project.folder / "hw/leakline.yml").read_text() == "mine"
 
 

@@ -33,9 +33,11 @@ _EXPECTED = {
 }
 
 _ASSIGNMENTS = (
-    *("budgets", "constant", "defines", "fixed", "parameters", "reset", "tie"),
-    *("addresses", "fetch", "poll", "read", "set", "wait", "write"),
+    *("budgets", "constant", "defines", "fixed", "parameters"),
+    *("read", "reset", "set", "tie"),
 )
+_OF_DRIVE = ("addresses", "fetch", "poll", "receive", "send", "wait", "write")
+_OPTIONAL = (("send", "ready"), ("receive", "ready"))
 
 
 def validate(section: type[_S], node: Node, subject: str, blame: Place | None = None) -> _S:
@@ -106,8 +108,10 @@ def _reject_blanks(node: Node, subject: str, path: tuple[Key, ...]) -> None:
     """``defines: {MASKED}`` would otherwise define nothing, and another design be assessed."""
     children: Iterable[tuple[Key, Node]]
     children = enumerate(node.content) if isinstance(node.content, list) else node.entries.items()
+    assigns = path and path[-1] in _ASSIGNMENTS + _OF_DRIVE * (path[0] == "drive")
     for key, child in children:
-        if child.content is None and isinstance(key, str) and path and path[-1] in _ASSIGNMENTS:
+        is_blank = child.content is None and isinstance(key, str)
+        if is_blank and assigns and (path[-1], key) not in _OPTIONAL:
             raise child.place.error(f'{subject}, {dotted(path)}: "{key}" needs a value, such as 1.')
         _reject_blanks(child, subject, (*path, key))
 
