@@ -179,6 +179,26 @@ def test_the_branch_that_is_generated_keeps_its_unread_signals(project):
     assert '`line 12 "repo/it.vhd" 0\nassign \\c.unread' in written
 
 
+def test_a_line_is_never_in_a_branch_that_is_not_generated(project):
+    body = """
+    unused : if n = 0 generate q <= r; u <= r; w <= s; end generate;
+    G : if n = 2 generate q <= s; else generate
+      process (r, s) variable t : std_logic; begin
+        t := r xor s;
+        q <= t;
+      end process;
+      lanes : for i in 1 to 0 generate u <= s; end generate;
+      u <= r;
+    end generate;
+    C : case n generate when 1 => inner : if true generate w <= r; end generate;
+      when others => end generate;"""
+    build = built(project, entity(body, "constant n : integer := 1; signal u, w : std_logic;"))
+    [made] = build.design.sources.hdl
+    written = (build.store.path(build.design.sources.tree) / made).read_text()
+    lines = {name: line for line, name in re.findall(r"`line (\d+) .*\nassign \\(\S+)", written)}
+    assert (lines["q"], lines["u"], lines["w"]) == ("10", "13", "15")
+
+
 def test_the_older_standard_is_tried_unless_one_is_named(project):
     source = entity("force <= r; q <= force;", "signal force: std_logic;")
     assert built(project, source).design.top == "it"

@@ -4,11 +4,12 @@ GHDL's simulator, which tells the types of signals, crashes on any branch but th
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from leakline.vhdl import text
 
-__all__ = ["SUFFIX", "separated"]
+__all__ = ["SUFFIX", "left_out", "separated"]
 
 SUFFIX = "_leakline_branch_"
 """With a number, it ends the label of each further branch."""
@@ -52,11 +53,40 @@ def separated(source: str) -> str:
                 ]
                 done = token.start()
             else:
-                named = _LABEL.search(code[max(0, head.start() - 400) : head.start()])
-                opened.append(_Statement(named[1] if named else "generated"))
+                opened.append(_Statement(_label(code, head.start()) or "generated"))
             opened[-1].conditions.append(condition)
             head = None
     return "".join([*pieces, source[done:]])
+
+
+def left_out(code: str, generated: Collection[str]) -> list[int]:
+    """Where each outermost statement starts and ends whose label is not among ``generated``.
+
+    ``code`` is separated. GHDL tells no labels inside a ``case generate``, so all of that is kept.
+    """
+    bounds: list[int] = []
+    depth, decided, head = 0, 0, None
+    for token in _TOKEN.finditer(code):
+        if token[0].startswith("end"):
+            if depth == decided:
+                bounds += [token.start()] * (len(bounds) % 2)
+                decided = 0
+            depth = max(depth - 1, 0)
+        elif token[0] != "generate":
+            head = token
+        elif head is not None:
+            depth, label = depth + 1, _label(code, head.start())
+            is_known = head[0] != "case" and label is not None
+            if not decided and not (is_known and label in generated):
+                bounds += [token.end()] * is_known
+                decided = depth
+            head = None
+    return bounds
+
+
+def _label(code: str, head: int) -> str | None:
+    named = _LABEL.search(code[max(0, head - 400) : head])
+    return named[1] if named else None
 
 
 def _breaks(code: str) -> str:

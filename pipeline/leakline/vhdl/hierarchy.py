@@ -16,7 +16,7 @@ _ARRAY, _RECORD, _SUBTYPE, _SUBARRAY, _OPEN_ARRAY, _SUBRECORD, _OPEN_RECORD = (
     *(31, 32, 34, 35),
     *(37, 38, 39),
 )
-_FOR, _PROCESS, _END, _SIGNALS = 5, 13, 15, range(16, 22)
+_FOR, _INSTANCE, _PROCESS, _END, _SIGNALS = 5, 6, 13, 15, range(16, 22)
 
 
 @dataclass
@@ -26,6 +26,8 @@ class Scope:
     index: int | None = None
     signals: dict[str, Shape] = field(default_factory=dict)
     scopes: dict[str, list["Scope"]] = field(default_factory=dict)
+    generated: set[str] = field(default_factory=set)
+    """The labels inside it but not inside its instances, as in the source that GHDL read."""
 
     def follow(self, name: Name, is_variable: bool = False) -> tuple[str, "Scope | None"]:
         """A name's path, and its scope unless that is a process or inside a ``case generate``."""
@@ -102,7 +104,8 @@ class _Reader:
 
     def _scope(self, scope: Scope) -> Scope:
         while (kind := self._byte()) not in (0, _END):
-            name = self._name()
+            label = self._strings[self._number()]
+            name = identifier(label).lower()
             if kind in _SIGNALS:
                 declared = self._type()
                 scope.signals[name] = declared.shape or Shape(0)
@@ -110,7 +113,10 @@ class _Reader:
                     self._number()
             elif kind != _PROCESS:
                 index = self._value(self._type().root.kind) if kind == _FOR else None
-                scope.scopes.setdefault(name, []).append(self._scope(Scope(index)))
+                inner = self._scope(Scope(index))
+                scope.scopes.setdefault(name, []).append(inner)
+                if kind != _INSTANCE:
+                    scope.generated |= {label.lower(), *inner.generated}
         return scope
 
     def _define(self, kind: int) -> _Type:

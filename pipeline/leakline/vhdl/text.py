@@ -1,13 +1,10 @@
 """What can be told from VHDL's text alone. A design may put anything in it, so all is linear."""
 
-import bisect
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 __all__ = [
-    "Assignments",
     "Entity",
     "blanked",
     "code",
@@ -28,11 +25,6 @@ _UNIT = re.compile(
     r"\b(?:(?:entity|package)\s++(\w++)|architecture\s++(\w++)\s++of\s++(\w++))\s++is\b(?!\s++new\b)"
 )
 _INTERFACE = re.compile(r"\s*+(generic|port)\s*+\(")
-_ARCHITECTURE = re.compile(r"\barchitecture\s++\w++\s++of\b")
-_ASSIGNMENT = re.compile(
-    r"(?:[;:]|=>|\b(?:then|else|begin|loop|generate|select)\b)\s{0,2000}+"
-    r"(?=(\w{1,200}+)([ \t]*+[.(][^;=<:]{0,200}+|\s{0,200}+)[<:]=)"
-)
 _STANDARD_LIBRARIES = {"ieee", "std", "work"}
 
 
@@ -109,28 +101,3 @@ def first_field(selector: str) -> str:
     """``.key`` of ``(1).key.low``."""
     found = re.search(r"\.\w+", selector)
     return found[0] if found else ""
-
-
-class Assignments:
-    """The lines of one file that assign to each name, and to each ``name.field``."""
-
-    def __init__(self, source: str) -> None:
-        breaks = [found.start() for found in re.finditer("\n", source)]
-
-        def line(position: int) -> int:
-            return bisect.bisect_left(breaks, position) + 1
-
-        self._units = [line(found.start()) for found in _ARCHITECTURE.finditer(source)]
-        self._lines = defaultdict[tuple[int, str], list[int]](list)
-        for found in _ASSIGNMENT.finditer(source):
-            number = line(found.end())
-            for name in {found[1], found[1] + first_field(found[2])}:
-                self._lines[bisect.bisect(self._units, number), name].append(number)
-
-    def near(self, name: str, line: int, after: bool, is_entity: bool = False) -> int | None:
-        """The next one or the last one in the architecture of ``line``, or that follows it."""
-        lines = self._lines.get((bisect.bisect(self._units, line) + is_entity, name))
-        if not lines:
-            return None
-        position = bisect.bisect_left(lines, line) if after else bisect.bisect(lines, line) - 1
-        return lines[min(max(position, 0), len(lines) - 1)]

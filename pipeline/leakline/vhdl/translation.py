@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from leakline.vhdl import dump, hierarchy, text, verilog
+from leakline.vhdl.assignments import Assignments
 from leakline.vhdl.dump import Cell, Module, Place
 from leakline.vhdl.graph import Graph, Node, Signal, refusal
 from leakline.vhdl.hierarchy import Scope
@@ -23,8 +24,6 @@ OUTPUT = ".leakline-vhdl.sv"
 
 _DEEPEST = 100_000
 _LONGEST_ENTITY = 2000
-_CONDITIONS = ("dff", "adff", "dlatch", "mux2", "pmux")
-"""GHDL places these at the ``if`` or ``case``, ahead of the assignment."""
 _GIVEN = re.compile(r"^  \\?\S+ +#\(\n((?:    \..*\n)+)", re.M)
 
 
@@ -67,7 +66,10 @@ class _Translation:
                 each.cell: self._callee(module, each.cell, scope) for each in graph.instances
             }
             header = self._top if module is self._modules[0] else Header(self._name(module))
-            self.texts.append(verilog.write(graph, header, callees, _locate))
+            # Inside a case generate, an instance's scope is empty.
+            generated = frozenset(scope.generated) if scope.signals else None
+            locate = functools.partial(_locate, generated)
+            self.texts.append(verilog.write(graph, header, callees, locate))
             self._callees[module] = Callee(escaped(header.name), _ports(graph))
         return self._callees[module]
 
@@ -164,8 +166,8 @@ def _lines(file: str) -> list[str]:
 
 
 @functools.cache
-def _assignments(file: str) -> text.Assignments:
-    return text.Assignments(_code(file))
+def _assignments(file: str, generated: frozenset[str] | None) -> Assignments:
+    return Assignments(_code(file), generated)
 
 
 def _is_signal(cell: Cell) -> bool:
@@ -189,15 +191,15 @@ def _declaration(port: Signal) -> Place | None:
     return Place(file, next((number for number, line in lines if declared.search(line)), first))
 
 
-def _locate(signal: Signal, selector: str, node: Node | None) -> Place | None:
+def _locate(
+    generated: frozenset[str] | None, signal: Signal, selector: str, node: Node | None
+) -> Place | None:
     whole, place = signal.path.rpartition(".")[2], node.place if node else None
     for name in (whole + text.first_field(selector), whole):
-        if node and place:
-            after = node.kind in _CONDITIONS
-            if line := _assignments(place.file).near(name, place.line, after):
-                return Place(place.file, line)
+        if place and (line := _assignments(place.file, generated).near(name, place.line)):
+            return Place(place.file, line)
         if declared := signal.place:
-            lines = _assignments(declared.file)
-            if line := lines.near(name, declared.line, True, is_entity=signal.kind == "output"):
+            lines = _assignments(declared.file, generated)
+            if line := lines.near(name, declared.line, is_entity=signal.kind == "output"):
                 return Place(declared.file, line)
     return place or signal.place
