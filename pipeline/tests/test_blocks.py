@@ -3,6 +3,9 @@
 import pytest
 from pipeline_support import ADDER, BYTE, CLOCKED, SHARED, verdicts
 
+from leakline.errors import CheckError
+from leakline.evaluation.engine import Engine
+from leakline.manifest.simulated import Simulated
 from leakline.sim.stimulus import Stimulus
 
 
@@ -56,6 +59,23 @@ def test_a_constant_is_sent_as_one_word(project):
         vectors=[{"x": "f0", "y": "ee0fff"}],
     )
     assert (variant.problems, variant.outputs_checked) == ([], 4)
+
+
+@pytest.mark.parametrize("engine", ["vcd", "netlist"])
+def test_a_constant_that_is_received_must_be_that_word(project, engine):
+    def runs(first):
+        send = {"in_data": ["0x11", "x", 0], "valid": "in_valid", "ready": "in_ready"}
+        receive = {"out_data": [first, "y", "0xff"], "valid": "out_valid", "ready": "out_ready"}
+        steps = [{"together": [{"send": send}, {"receive": receive}]}]
+        project.describe("stream", values={"x": BYTE, "y": BYTE}, drive=CLOCKED | {"steps": steps})
+        build = project.build()
+        simulator = Engine.of(build, Simulated(engine=engine), (), build.program()).simulator
+        with simulator.start(build.store) as session:
+            return list(session.run(Stimulus(1), range(8)))
+
+    assert {run.inputs["x"] ^ run.outputs["y"] for run in runs("0xee")} == {0xFF}
+    with pytest.raises(CheckError, match='expected 0xef as word 0 on "out_data"'):
+        runs("0xef")
 
 
 def test_bytes_slices_and_repeat(project):

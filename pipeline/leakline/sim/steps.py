@@ -167,7 +167,7 @@ class _Compiler(Assembler):
         data = {port: operands for port, operands in step.items() if port not in control}
         if "valid" not in control or not data:
             raise InputError('needs a "valid" port, and a port for the data.', at)
-        # A word is some bits of a value, or a constant that is sent.
+        # A word is some bits of a value, or a constant that is sent or expected.
         streams: dict[tuple[str, Pin], list[list[int] | str]] = {}
         for port, operands in data.items():
             self.spend(ACTION + len(port) + self.wiring.taken // 2)
@@ -176,7 +176,7 @@ class _Compiler(Assembler):
             slots = self.inputs if sending else self.outputs
             stream = streams[port, pin] = []
             for text in operands:
-                if sending and self._is_constant(text, pin, (*at, port), index):
+                if self._is_constant(text, pin, (*at, port), index):
                     stream.append(text)
                 else:
                     moved = [*self._words(text, pin, slots, (*at, port), index)]
@@ -196,10 +196,15 @@ class _Compiler(Assembler):
 
         def move(op: Op, turn: int) -> None:
             for (port, pin), stream in streams.items():
-                if isinstance(word := stream[turn], str):
+                if not isinstance(word := stream[turn], str):
+                    self.move(op, pin, word)
+                elif sending:
                     self._set(port, word, (*at, port), index)
                 else:
-                    self.move(op, pin, word)
+                    message = f'expected {word} as word {turn} on "{port}", and received another.'
+                    self.spend(len(message) + pin.width // 8)
+                    self.may_fail(message, (*at, port))
+                    self.emit(Op.WAIT, pin, self.wiring.constant(word, pin, (*at, port), index), 0)
 
         for turn in range(counts[0]):
             if sending:
