@@ -64,7 +64,7 @@ def test_the_summary_names_each_model_and_what_it_leaves_open():
     tested = results({"masked": variant(leakage=[no_leak(), glitches(name="glitchy")])})
     text = summary(tested, compare(tested))
     assert "| masked | glitchy | glitches, mapped netlist, library delays | ✓ no leakage" in text
-    assert "- Tests of toggles: Glitches were not assessed.\n" in text
+    assert "- Tests of toggles: Glitches, and values that have no name in the RTL, were" in text
     assert "- Tests of glitches: Glitches under other delays than the library's were not" in text
 
 

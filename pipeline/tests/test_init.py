@@ -55,7 +55,7 @@ def test_a_masked_gadget_runs_as_it_is_written(project):
     options = {"core": "leakline:hw:prim", "top": "prim_dom_and", "parameters": {"Width": "8"}}
     written = init(project, **options)
     assert written.finding.fault is None
-    assert len(project.manifest.read_text().splitlines()) <= 32
+    assert len(project.manifest.read_text().splitlines()) <= 35
     assert verdicts(run(project)) == {"first-order": "no-leak", "no-randomness": "leak"}
     left = {path.name for path in project.folder.iterdir()} - {"prim", "blocks.sv"}
     assert (
@@ -76,6 +76,14 @@ def test_a_misleading_design_gets_its_whole_window_and_cannot_pass(project):
     # It is linear, so it computes with packed shares too, and would then show no leak.
     assert finding.doubt == OPEN_LAYOUT
     assert "y: TODO" in project.manifest.read_text().replace('"', "")
+
+
+def test_shares_that_meet_inside_an_expression_are_seen(project):
+    ports = "input clk, input [3:0] a_s0, a_s1, rnd, output reg [3:0] q_s0, q_s1"
+    body = "always @(posedge clk) {q_s0, q_s1} <= {(a_s0 ^ a_s1) ^ rnd, rnd};"
+    project.write("rtl/refresh.sv", f"module refresh ({ports}); {body} endmodule")
+    assert init(project, "rtl").finding.doubt is None
+    assert verdicts(run(project))["first-order"] == "leak"
 
 
 def test_a_linear_design_does_not_confirm_where_its_shares_lie(project):

@@ -11,12 +11,15 @@ def test_no_leak_states_its_model_traces_effect_and_limits():
     assert wording.verdict(no_leak()).text == "no leakage detected"
     assert wording.explanation(no_leak()) == (
         "No leakage detected at order 1 in the toggles model with 100,000 traces. "
-        "The smallest effect that could have been seen is 0.045 σ. Glitches were not assessed."
+        "The smallest effect that could have been seen is 0.045 σ. "
+        "Glitches, and values that have no name in the RTL, were not assessed."
     )
 
 
 def test_each_model_says_which_glitches_it_cannot_see():
-    assert wording.explanation(leak()).endswith(" Glitches were not assessed.")
+    assert wording.explanation(leak()).endswith(" no name in the RTL, were not assessed.")
+    on_gates = no_leak(netlist=glitches().netlist)
+    assert wording.explanation(on_gates).endswith(" σ. Glitches were not assessed.")
     assert wording.explanation(glitches()).endswith(
         " σ. Glitches under other delays than the library's were not assessed."
     )

@@ -132,7 +132,7 @@ def _summary(written: Written, request: Request) -> str:
     command = ["leakline", "run", *[str(manifest)] * (manifest != Path("leakline.yml"))]
     lines += ["", f"Wrote {', '.join(map(str, written.files))}."]
     if finding.doubt:
-        lines.append(f"A pass could be false, as {finding.doubt}. Settle the TODO in it, and then:")
+        lines.append(f"A pass could be false: {finding.doubt}. Settle the TODO in it, and then:")
     elif finding.fault and (finding.draft.reference or finding.draft.firmware):
         lines.append("Check its steps, and then:")
     else:

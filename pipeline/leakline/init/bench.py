@@ -9,7 +9,7 @@ from pathlib import Path
 
 from leakline import manifest
 from leakline.cluster import Cluster
-from leakline.errors import CheckError, InputError, some
+from leakline.errors import CheckError, InputError, LeaklineError, ToolError, some
 from leakline.evaluation import inputs
 from leakline.evaluation.build import Build
 from leakline.evaluation.steps import Steps
@@ -23,6 +23,7 @@ from leakline.init.shares import share_parameters
 from leakline.init.signals import Interface, Signal, parts
 from leakline.init.text import Subject
 from leakline.manifest.load import Repository
+from leakline.manifest.simulated import Simulated
 from leakline.progress import Event, Listener, ignore
 from leakline.sim.session import Simulator
 from leakline.sim.stimulus import Stimulus
@@ -89,6 +90,14 @@ class Bench:
         with self._blaming():
             self.build.model()
 
+    def why_no_gates(self) -> str | None:
+        """Why the netlist engine cannot run the design."""
+        try:
+            self.build.gates_of(Simulated(), ())
+        except (InputError, ToolError) as error:
+            return _first_line(error)
+        return None
+
     def try_(self, draft: Draft) -> Rehearsed:
         with contextlib.ExitStack() as stack:
             if draft.firmware:
@@ -97,7 +106,7 @@ class Bench:
             try:
                 return self._try(text.manifest(self._subject, Finding(draft, None)))
             except (CheckError, InputError) as error:
-                return Rehearsed(0, (), _PLACE.sub("", str(error)).split("\n")[0].rstrip(".:"))
+                return Rehearsed(0, (), _first_line(error))
 
     def _try(self, content: str) -> Rehearsed:
         build = self._build(content, ignore)
@@ -149,3 +158,7 @@ class Bench:
             if "in neither repository nor" in message:
                 message += "\n--library adds a folder of cores."
             raise InputError(message if error.at is None else f"The design {message}") from None
+
+
+def _first_line(error: LeaklineError) -> str:
+    return _PLACE.sub("", str(error)).split("\n")[0].rstrip(".:")

@@ -34,6 +34,8 @@ class Draft:
     """Ports that are merely alike were taken for shares."""
     skeleton: bool = False
     """The ports cannot tell the steps, so it is no use to try them."""
+    on_netlist: bool = False
+    """Its tests observe every gate, and not only the signals that have names."""
     guessed: dict[str, str] = field(default_factory=dict)
     """For the user, by topic."""
     confirm: list[str] = field(default_factory=list)

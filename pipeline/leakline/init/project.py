@@ -97,6 +97,8 @@ def initialise(request: Request, cluster: Cluster, listener: Listener = ignore) 
         listener(Event(subject.variant, "trials", "done"))
     if request.shares and request.shares > 1 and not finding.draft.masked:
         raise InputError(f"--shares {request.shares}: no input of {interface.top} divides so.")
+    if finding.draft.masked:
+        _choose_engine(finding.draft, bench.why_no_gates() if request.trial else "it was not tried")
     contents[out] = text.manifest(subject, finding)
     if finding.draft.firmware:
         contents[out.with_name(_FIRMWARE)] = FIRMWARE
@@ -106,6 +108,15 @@ def initialise(request: Request, cluster: Cluster, listener: Listener = ignore) 
     outputs.replace_each(contents)
     notes = [*(chosen.notes if chosen else ()), *bench.build.notes, *bench.unreached()]
     return Written(tuple(contents), interface.top, finding, tuple(notes))
+
+
+def _choose_engine(draft: Draft, why_no_gates: str | None) -> None:
+    draft.on_netlist = why_no_gates is None
+    if why_no_gates:
+        draft.confirm.append(
+            "that no shares meet inside an expression. Only engine: netlist would see that, "
+            f"and is left out: {why_no_gates}"
+        )
 
 
 def _check_free(paths: Iterable[Path], force: bool) -> None:

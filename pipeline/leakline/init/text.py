@@ -16,7 +16,7 @@ __all__ = ["Subject", "Verbatim", "bare", "confirmations", "evidence", "manifest
 _COLUMNS = 100
 _PLAIN = re.compile(r"(?!(null|yes|no|on|off|y|n)$)[\w./][\w./+-]*(:[\w.+-]+)*", re.I | re.ASCII)
 _SHARES = "that the ports which the steps give shares to are shares"
-_SHORT = 16
+_SHORT, _SHORT_ON_NETLIST = 16, 1024
 """Cycles up to which ten times the traces take no longer than a build."""
 
 
@@ -217,10 +217,15 @@ def _tests(draft: Draft, cycles: int) -> Iterator[str]:
     yield from _entry(8, "fixed", fixed)
     if public:
         yield from _entry(8, "constant", public)
-    traces = 100_000 if 0 < cycles <= _SHORT else 10_000
+    if draft.on_netlist:
+        yield "        engine: netlist  # Also observes values that have no name, and is faster"
+    traces = (
+        100_000 if 0 < cycles <= (_SHORT_ON_NETLIST if draft.on_netlist else _SHORT) else 10_000
+    )
     yield f"        traces: {traces}  # A first look: more find weaker leaks"
     if draft.masked:
         control = {"fixed": fixed[0]} | ({"constant": public} if public else {})
         control_keys = {**control, "traces": 2000, "randomness": Verbatim("off"), "expect": "leak"}
+        control_keys |= {"engine": "netlist"} if draft.on_netlist else {}
         yield "      # The control: with all masks at 0 the test must see a leak."
         yield from _entry(6, "no-randomness", control_keys)

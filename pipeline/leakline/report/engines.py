@@ -37,6 +37,8 @@ def facts(run: _Run) -> dict[str, str]:
 
 def blind_spot(run: _Run) -> str:
     """What the model cannot see, if it can miss a glitch."""
+    if run.model == "toggles" and run.netlist is None:
+        return "Glitches, and values that have no name in the RTL, were not assessed."
     if run.model == "toggles":
         return "Glitches were not assessed."
     if isinstance(run, LeakageResult) and run.model == "probing" and run.power == "hamming-weight":
