@@ -199,6 +199,16 @@ def test_a_line_is_never_in_a_branch_that_is_not_generated(project):
     assert (lines["q"], lines["u"], lines["w"]) == ("10", "13", "15")
 
 
+@pytest.mark.parametrize("package", ["numeric_std", "std_logic_arith", "std_logic_signed"])
+def test_what_is_mended_leaves_a_design_its_own_names(project, package):
+    declared = "signal shl, sxt, minimum, maximum : std_logic_vector(4 / 2 mod 3 rem 5 downto 0);"
+    body = "q <= shl(0) xor sxt(0) xor minimum(0) xor maximum(0);"
+    source = entity(body, f"{declared} signal force : bit;")  # So it is read as VHDL-93.
+    assert (
+        built(project, source.replace(".all;", f".all; use ieee.{package}.all;")).design.top == "it"
+    )
+
+
 def test_the_older_standard_is_tried_unless_one_is_named(project):
     source = entity("force <= r; q <= force;", "signal force: std_logic;")
     assert built(project, source).design.top == "it"

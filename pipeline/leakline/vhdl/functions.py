@@ -30,7 +30,7 @@ function fitted(l : signed; n : natural) return signed is
 
 class Mend(NamedTuple):
     needs: str
-    """A pattern for the sources that may use it."""
+    """A pattern for the sources that may use it, in which a dot matches a line break too."""
     name: str
     types: tuple[str, ...]
     """Of the operands, which are ``l`` and any ``r``, and of the result."""
@@ -54,7 +54,13 @@ def _operator(needs: str, sign: str, types: tuple[str, ...], value: str) -> Mend
 
 
 def _both(first: str, second: str) -> str:
-    return rf"(?s)\A(?=.*(?:{first})).*(?:{second})"
+    return rf"\A(?=.*?(?:{first}))(?=.*?(?:{second}))"
+
+
+def _unclaimed(needs: str, name: str, types: tuple[str, ...], body: str) -> Mend:
+    """For a name that a design may give to something of its own, which an alias would hide."""
+    declared = rf"\b{name}\s*+[,:]|\b(?:function|procedure|type|alias)\s++{name}\b"
+    return Mend(_both(needs, rf"\b{name}\s*+\(") + f"(?!.*(?:{declared}))", name, types, body)
 
 
 def _either_way(
@@ -102,14 +108,12 @@ def _signed(used: str) -> Iterator[Mend]:
     for kind, size in ("natural", "r"), (_SIGNED, "r'length"):
         yield _function(r"\bresize\b", "resize", (_SIGNED, kind, _SIGNED), f"fitted(l, {size})")
     for name, sign in ("minimum", "<"), ("maximum", ">"):
-        # Before VHDL-2008, a design may declare its own.
-        needs = rf"(?s)\A(?!.*\bfunction\s++{name}\b).*\b{name}\b"
         wide = "signed(l'length + r'length - 1 downto 0)"
         body = f"""variable chosen : {wide} := resize(r, l'length + r'length);
             begin if l {sign} r then chosen := resize(l, chosen'length); end if;
             if l'length > r'length then return chosen(l'length - 1 downto 0); end if;
             return chosen(r'length - 1 downto 0);"""
-        yield Mend(needs, name, (_SIGNED, _SIGNED, _SIGNED), body)
+        yield _unclaimed(used, name, (_SIGNED, _SIGNED, _SIGNED), body)
 
 
 def _numeric() -> Iterator[Mend]:
@@ -125,7 +129,7 @@ def _numeric() -> Iterator[Mend]:
 
 def _synopsys() -> Iterator[Mend]:
     def alone(package: str, *others: str) -> str:
-        return rf"(?s)\A(?!.*(?:{'|'.join(others)})).*{package}"
+        return rf"\A(?!.*(?:{'|'.join(others)})).*{package}"
 
     unsigned = alone("std_logic_unsigned", "std_logic_signed", "numeric_std_unsigned")
     signed = alone("std_logic_signed", "std_logic_unsigned", "numeric_std_unsigned")
@@ -139,7 +143,7 @@ def _synopsys() -> Iterator[Mend]:
             yield from _either_way(needs, sign, types, "signed(V)", "to_signed(N, V'length)")
         count = _OLD_UNSIGNED if needs == arith else _VECTOR
         value = f"{kind}({_ARITH}.shl({_OLD_UNSIGNED}(l), {_OLD_UNSIGNED}(r)))"
-        yield _function(needs, "shl", (kind, count, kind), value)
+        yield _unclaimed(needs, "shl", (kind, count, kind), f"begin return {value};")
         for result in dict.fromkeys((kind, _VECTOR)):
             value = f"{result}(to_signed(l, r'length) - signed(r))"
             yield _operator(needs, "-", ("integer", kind, result), value)
@@ -148,7 +152,7 @@ def _synopsys() -> Iterator[Mend]:
         yield _operator(arith, "*", (_OLD_UNSIGNED, _OLD_SIGNED, result), value)
     yield _function(arith, "conv_integer", ("integer", "integer"), "l")
     value = "std_logic_vector(resize(unsigned(resize(signed(l), l'length + r)), r))"
-    yield _function(arith, "sxt", (_VECTOR, "integer", _VECTOR), value)
+    yield _unclaimed(arith, "sxt", (_VECTOR, "integer", _VECTOR), f"begin return {value};")
 
 
 def _scalar() -> Iterator[Mend]:

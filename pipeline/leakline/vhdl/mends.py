@@ -49,7 +49,8 @@ def _needed(code: str, context: str) -> dict[str, Mend]:
     declared = set(text.units(code))
     is_whole = all(found[0].split()[-2] in declared for found in _BODY.finditer(code))
     seen = code if is_whole and not re.search(r"\bcontext\b", code) else f"{code} {context}"
-    found = {needs for needs in {mend.needs for mend in MENDS.values()} if re.search(needs, seen)}
+    patterns = {mend.needs for mend in MENDS.values()}
+    found = {needs for needs in patterns if re.search(needs, seen, re.DOTALL)}
     return {key: mend for key, mend in MENDS.items() if mend.needs in found}
 
 
