@@ -1,5 +1,6 @@
 """What `leakline init` makes of port lists and of source text. Nothing is built."""
 
+import math
 import re
 
 import jsonschema
@@ -11,6 +12,7 @@ from leakline.errors import InputError
 from leakline.init import files, hdl, text
 from leakline.init.rehearsal import Rehearsed
 from leakline.init.search import search
+from leakline.init.shares import Operand
 from leakline.init.signals import Interface, Signal, parts
 from leakline.manifest.editors import json_schema
 from leakline.sim.port_types import Member, PortType
@@ -109,6 +111,21 @@ def test_one_design_may_spell_its_shares_in_several_ways(guess, ports, count):
     variant = guess(f"clk a:16:[NumShares-1:0][7:0] {ports} -> q:8", holds, numshares=2)
     assert shares(variant) == {"a": 2, "key": count, "q": 1}
     assert "constant" not in variant["leakage"]["first-order"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "inner", "is_open"),
+    [
+        ("[1:0][7:0]", (8,), False),
+        ("[Shares-1:0][1:0][7:0]", (2, 8), False),
+        ("[1:0][1:0][7:0]", (2, 8), True),
+        ("[2] logic [Shares-1:0][7:0]", (2, 8), True),
+        ("[N-1:0][Shares-1:0][7:0]", (2, 8), True),
+    ],
+)
+def test_only_one_dimension_may_look_like_the_shares(declared, inner, is_open):
+    port = Signal("key", True, 2 * math.prod(inner), 0, declared, range(2), inner=inner)
+    assert Operand(("key",), (port,), 2).layout_is_open == is_open
 
 
 def test_lanes_beside_shares_stay_plain_if_the_trial_says_so(guess):

@@ -45,8 +45,8 @@ class Operand:
             return False
         if len(port.elements) != self.shares:
             return True
-        outermost = re.split(r"[\])]", port.declared)[0]
-        return self.shares in port.inner and not share_parameters(outermost)
+        outermost, *others = map(share_parameters, re.split(r"[\])]", port.declared))
+        return self.shares in port.inner and (not outermost or any(others))
 
     def pins(self) -> list[str]:
         """One for each share, with share 0 lowest if they are packed."""
