@@ -113,6 +113,5 @@ def _measurements(former: VariantStandard, variant: VariantResult) -> Iterator[C
     if former.unobserved != (signals := sorted(variant.unobserved)):
         allowed = signals if former.unobserved is None or not tested else former.unobserved
         hidden = sorted({*signals} - {*allowed})
-        more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
         kept = sorted({*signals} - {*hidden})
-        yield Change(("unobserved",), Loss(hidden[0] + more, kept, hidden) if hidden else None)
+        yield Change(("unobserved",), Loss(some(hidden, 1), kept, hidden) if hidden else None)

@@ -1,13 +1,12 @@
 """Tells whether the Liberty, SDC and cocotb files of a variant are the same as another's."""
 
-import hashlib
 from pathlib import Path
 
 from leakline.cocotb import files as bench
 from leakline.errors import InputError
 from leakline.manifest.load import Repository, Variant
 from leakline.project.checkout import Checkout
-from leakline.store import Store
+from leakline.store import Store, file_digest
 
 __all__ = ["digests"]
 
@@ -41,7 +40,4 @@ def digests(variant: Variant, repository: Repository, store: Store) -> dict[str,
 
 
 def _digest(path: Path | None) -> str:
-    if path is None or not path.is_file():
-        return _DELETED
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path) if path and path.is_file() else _DELETED

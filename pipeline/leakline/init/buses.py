@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from leakline.init.signals import Signal
+from leakline.sim.bus_ports import bare
 
 __all__ = ["Bus", "find"]
 
@@ -56,12 +57,10 @@ def _in_structs(signals: Sequence[Signal], protocol: str, wanted: dict[str, bool
     for signal in signals:
         port, _, path = signal.name.partition(".")
         if path and "[" not in port:
-            members.setdefault(port, set()).add(
-                (re.sub(r"[._]", "", path).lower(), signal.is_input)
-            )
+            members.setdefault(port, set()).add((bare(path), signal.is_input))
 
     def having(way: bool) -> list[str]:
-        needed = {(name.replace("_", ""), way) for name, its in wanted.items() if its == way}
+        needed = {(bare(name), way) for name, its in wanted.items() if its == way}
         return [port for port, own in members.items() if needed <= own]
 
     def shared(*ports: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from leakline.errors import InputError, Key, some, suggest
 from leakline.sim.wiring import Wiring
 
-__all__ = ["find_ports"]
+__all__ = ["bare", "find_ports"]
 
 
 def find_ports(
@@ -32,7 +32,7 @@ def find_ports(
         return found
     members = _members(wiring, prefix)
     for signal, names in spellings.items():
-        paths = [path for name in names for path in members.get(_bare(name), ())]
+        paths = [path for name in names for path in members.get(bare(name), ())]
         if signal not in found and len(paths) > 1:
             raise InputError(
                 f'could have the bus\'s "{signal}" at {some(paths)}.\n'
@@ -57,9 +57,10 @@ def _members(wiring: Wiring, prefix: str) -> dict[str, list[str]]:
         if port.name.startswith(prefix):
             for path, part in wiring.type(port).fields(""):
                 if path and not part.members:
-                    members[_bare(path)].append(port.name + path)
+                    members[bare(path)].append(port.name + path)
     return members
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
+    """A signal's name or a member's path, as they are compared."""
     return re.sub(r"[._]", "", name).lower()
