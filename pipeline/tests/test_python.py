@@ -171,6 +171,13 @@ def test_a_waveform_s_verdict_is_the_command_s(tmp_path, dump):
     assert abs(outcome.curves().design)[1] > outcome.curves().threshold
 
 
+def test_a_waveform_s_verdict_spares_the_simulator_s_report(tmp_path, dump):
+    (tmp_path / "junit.xml").write_text("Passed")
+    leakline.assess_waveforms(dump[0], labels=dump[1], out=tmp_path, **CUT)
+    assert (tmp_path / "junit.xml").read_text() == "Passed"
+    assert leakline.load(tmp_path).test().verdict == "leak"
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -137,13 +137,11 @@ def _report(result: Result, summary: Summary, out: Path, as_json: bool) -> None:
     from rich.console import Console
 
     from leakline.comparison import compare
-    from leakline.report import files
+    from leakline.operations.outcome import Outcome, write_beside_waveforms
     from leakline.report.terminal import print_result
 
-    # An earlier run's verdict must not stay beside this one, but a junit.xml may be a simulator's.
-    kinds = files.NAMES if (out / files.NAMES["sarif"]).exists() else ("result", "report")
     try:
-        files.write(out, result, compare(result), kinds=kinds)
+        write_beside_waveforms(Outcome(result, compare(result)), out)
     finally:
         print_result(result, Console(stderr=as_json))
         if as_json:

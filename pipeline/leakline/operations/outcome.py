@@ -1,6 +1,7 @@
 """A result together with its gate."""
 
 import io
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -15,7 +16,7 @@ from leakline.result import LeakageResult, Result, VariantResult
 if TYPE_CHECKING:
     from rich.console import Console
 
-__all__ = ["Outcome", "UnwrittenError"]
+__all__ = ["Outcome", "UnwrittenError", "write_beside_waveforms"]
 
 _WIDTH = 100
 
@@ -75,14 +76,7 @@ class Outcome:
 
     def write(self, folder: Location) -> None:
         """The result, the report and the other files of ``--out``."""
-        from leakline.report import files
-
-        try:
-            files.write(
-                Path(folder), self.result, self.comparison, base=self.base, manifest=self.manifest
-            )
-        except OSError as error:
-            raise UnwrittenError(self, error) from error
+        _write(self, Path(folder))
 
     def show(self, console: "Console") -> None:
         from leakline.report.comparison import print_comparison
@@ -121,3 +115,26 @@ class UnwrittenError(ToolError):
     def __init__(self, outcome: Outcome, error: OSError) -> None:
         super().__init__(str(disks.explain(error) or f"leakline: {error}"))
         self.outcome = outcome
+
+
+def write_beside_waveforms(outcome: Outcome, folder: Path) -> None:
+    """An earlier run's verdict must not stay there, but a junit.xml may be a simulator's."""
+    from leakline.report.files import NAMES
+
+    _write(outcome, folder, None if (folder / NAMES["sarif"]).exists() else ("result", "report"))
+
+
+def _write(outcome: Outcome, folder: Path, kinds: Collection[str] | None = None) -> None:
+    from leakline.report import files
+
+    try:
+        files.write(
+            folder,
+            outcome.result,
+            outcome.comparison,
+            base=outcome.base,
+            manifest=outcome.manifest,
+            kinds=kinds or files.NAMES,
+        )
+    except OSError as error:
+        raise UnwrittenError(outcome, error) from error

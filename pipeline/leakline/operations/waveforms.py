@@ -69,7 +69,7 @@ def assess_waveforms(
     ``exclude`` has the first and the last cycle of each window that is left out.
     """
     from leakline.comparison import compare
-    from leakline.operations.outcome import Outcome
+    from leakline.operations.outcome import Outcome, write_beside_waveforms
 
     if out is not None:
         check_writable(Path(out))
@@ -78,7 +78,7 @@ def assess_waveforms(
         result = recording.assess(order, points, granularity, exclude)
     outcome = Outcome(result, compare(result))
     if out is not None:
-        outcome.write(out)
+        write_beside_waveforms(outcome, Path(out))
     return outcome
 
 
